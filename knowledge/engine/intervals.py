@@ -1,0 +1,56 @@
+"""Cut-offs and intervals of a numeric question."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def number_text(number: float) -> str:
+    """The shortest text that reads back as this number, without an exponent."""
+    return np.format_float_positional(number + 0.0, trim="-")
+
+
+@dataclass(frozen=True, order=True)
+class Cutoff:
+    """Where an upper interval starts: at `value` itself, or just above it if `strict`."""
+
+    value: float
+    strict: bool = False
+
+    def __str__(self) -> str:
+        return f"{'>' if self.strict else '>='} {number_text(self.value)}"
+
+
+@dataclass(frozen=True)
+class Interval:
+    """The numbers from the cut-off `start` up to the cut-off `end`. None leaves a side open."""
+
+    start: Cutoff | None = None
+    end: Cutoff | None = None
+
+    def holds(self, numbers: NDArray[np.float64]) -> NDArray[np.bool_]:
+        """Which numbers lie inside. An unknown answer (NaN) never does."""
+        inside = ~np.isnan(numbers)
+        if start := self.start:
+            inside &= numbers > start.value if start.strict else numbers >= start.value
+        if end := self.end:
+            inside &= numbers <= end.value if end.strict else numbers < end.value
+        return inside
+
+    @property
+    def empty(self) -> bool:
+        return bool(self.start and self.end and self.start >= self.end)
+
+    def __str__(self) -> str:
+        bounds = [str(self.start)] if self.start else []
+        if self.end:
+            bounds.append(f"{'<=' if self.end.strict else '<'} {number_text(self.end.value)}")
+        return " and ".join(bounds) or "any number"
+
+
+def between(cutoffs: Iterable[Cutoff]) -> list[Interval]:
+    """The intervals that these cut-offs divide the numbers into, from low to high."""
+    return [Interval(*pair) for pair in pairwise([None, *sorted(set(cutoffs)), None])]

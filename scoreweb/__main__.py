@@ -1,0 +1,4 @@
+from scoreweb.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,68 @@
+"""What all `scoreweb` commands share: clear errors, `--json` and a progress bar."""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+from tqdm import tqdm
+
+from scoreweb.errors import InputError
+from scoreweb.progress import Progress
+
+BAD_INPUT = 2
+
+
+class Command(BaseCommand):
+    """A command that answers bad input with one message and exit status 2."""
+
+    requires_system_checks: list[str] = []
+    suppressed_base_arguments = {
+        *("--force-color", "--no-color", "--pythonpath", "--settings", "--traceback"),
+        *("--verbosity", "--version"),
+    }
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        try:
+            super().run_from_argv(argv)
+        except KeyboardInterrupt:
+            sys.exit(130)
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        try:
+            return super().execute(*args, **options)
+        except InputError as error:
+            raise Refusal(str(error)) from error
+        except OSError as error:
+            if error.filename is None:
+                raise
+            raise Refusal(f"{error.filename}: {error.strerror}.") from error
+
+
+class Refusal(CommandError):
+    def __init__(self, message: str) -> None:
+        super().__init__(message, returncode=BAD_INPUT)
+
+
+class FileCommand(Command):
+    """A command that works on files, and needs no server and no database."""
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--json", action="store_true", help="print only JSON")
+
+    def print_json(self, document: object) -> None:
+        self.stdout.write(json.dumps(document, allow_nan=False))
+
+    @contextmanager
+    def progress(self) -> Iterator[Progress]:
+        """A bar on standard error, shown once the work proves long, and only on a terminal."""
+        layout = "{percentage:3.0f}% {bar:30} {desc}"
+        with tqdm(total=1000, bar_format=layout, delay=1, leave=False, disable=None) as bar:
+
+            def report(share: float, message: str) -> None:
+                bar.set_description_str(message, refresh=False)
+                bar.update(round(share * 1000) - bar.n)
+
+            yield report

@@ -1,0 +1,52 @@
+// What every page needs: requests with their CSRF token, and failures that are never silent.
+const token = document.querySelector('meta[name="csrf-token"]').content;
+const trouble = document.getElementById("trouble");
+const UNREACHABLE = "The server cannot be reached. Your last change is not saved.";
+
+export function showTrouble(message) {
+  trouble.firstElementChild.textContent = message;
+  trouble.hidden = false;
+}
+
+function reason(status, type, text) {
+  if (type?.startsWith("text/plain")) return text;
+  if (status === 403) return "This is not allowed, or the page has expired. Nothing was saved.";
+  if (status === 404) return "This no longer exists. Reload the page.";
+  return `The server failed (${status}). Your last change is not saved.`;
+}
+
+// `fetch` that shows a failure and throws. A 409 (stale page) and a 422 (form errors) are
+// answers for the caller to show.
+export async function request(url, options = {}) {
+  const headers = { "X-CSRFToken": token, ...options.headers };
+  const response = await fetch(url, { ...options, headers }).catch((error) => {
+    if (error.name !== "AbortError") showTrouble(UNREACHABLE);
+    throw error;
+  });
+  if (response.ok || [409, 422].includes(response.status)) return response;
+  const message = reason(response.status, response.headers.get("Content-Type"), await response.text());
+  showTrouble(message);
+  throw new Error(message);
+}
+
+trouble.querySelector("button").addEventListener("click", () => (trouble.hidden = true));
+document.addEventListener("htmx:configRequest", ({ detail }) => (detail.headers["X-CSRFToken"] = token));
+document.addEventListener("htmx:sendError", () => showTrouble(UNREACHABLE));
+document.addEventListener("htmx:responseError", ({ detail: { xhr } }) =>
+  showTrouble(reason(xhr.status, xhr.getResponseHeader("Content-Type"), xhr.responseText)),
+);
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if ([409, 422].includes(detail.xhr.status)) Object.assign(detail, { shouldSwap: true, isError: false });
+});
+
+document.addEventListener("submit", (event) => {
+  const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+document.addEventListener("change", ({ target }) => {
+  if (target.matches("[data-submit]")) target.form.requestSubmit();
+});
+document.addEventListener("click", ({ target }) => {
+  if (target.closest("[data-back]")) history.back();
+  if (target.closest("[data-print]")) print();
+});

@@ -1,0 +1,18 @@
+"""The real settings, with a throw-away data folder and cheap password hashes."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["SCOREWEB_HOME"] = tempfile.mkdtemp(prefix="scoreweb-tests-")
+atexit.register(shutil.rmtree, os.environ["SCOREWEB_HOME"], ignore_errors=True)
+
+from scoreweb.settings import *  # noqa: E402, F403
+from scoreweb.settings import DATABASES, HOME  # noqa: E402
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    # A file, as in production: browser tests use it from several threads.
+    DATABASES["default"]["TEST"] = {"NAME": HOME / "test.sqlite3"}
+    DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"

@@ -71,3 +71,10 @@ class StateFinding:
 
 AnswerFinding = ValueFinding | IntervalFinding
 Finding = AnswerFinding | StateFinding
+
+
+def identity(finding: Finding) -> Finding:
+    """Equal for findings that differ only in the order of their values."""
+    if isinstance(finding, ValueFinding):
+        return ValueFinding(finding.question, tuple(sorted(finding.values)))
+    return finding

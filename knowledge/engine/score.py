@@ -1,11 +1,21 @@
 """Diagnostic scores, after Atzmueller, Baumeister and Puppe."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
 
-from knowledge.engine.findings import Finding
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from knowledge.engine.findings import Finding, State, StateFinding
 from knowledge.engine.ontology import Question
 from knowledge.engine.scale import Scale
+from scoreweb.errors import InputError
+
+# From the lowest totals to the highest. Arrays of states hold positions in this.
+STATES: tuple[State, ...] = ("excluded", "unclear", "possible", "probable")
+MAX_THRESHOLD = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -23,6 +33,47 @@ class Thresholds:
     excluded: int | None = None
     possible: int | None = None
 
+    def check(self) -> None:
+        if self.probable < 1 or (self.possible is not None and self.possible < 1):
+            raise InputError(
+                "The thresholds for probable and possible must be at least 1, or a patient with "
+                "no answers would be diagnosed."
+            )
+        if self.excluded is not None and self.excluded > -1:
+            raise InputError(
+                "The threshold for excluded must be −1 or lower, or a patient with no answers "
+                "would be cleared."
+            )
+        if self.possible is not None and self.possible >= self.probable:
+            raise InputError("The threshold for possible must be below the one for probable.")
+        if max(self.probable, -(self.excluded or 0)) > MAX_THRESHOLD:
+            raise InputError(f"A threshold must lie within ±{MAX_THRESHOLD:,}.")
+
+    def states(self, totals: ArrayLike) -> NDArray[np.int8]:
+        """Each total's position in STATES."""
+        totals = np.asarray(totals)
+        states = np.full(totals.shape, STATES.index("unclear"), dtype=np.int8)
+        if self.excluded is not None:
+            states[totals <= self.excluded] = STATES.index("excluded")
+        if self.possible is not None:
+            states[totals >= self.possible] = STATES.index("possible")
+        states[totals >= self.probable] = STATES.index("probable")
+        return states
+
+    def state(self, total: int) -> State:
+        return STATES[int(self.states(total))]
+
+    def bands(self) -> list[tuple[State, int | None, int | None]]:
+        """Each state that exists, with its lowest and highest total. None leaves a side open."""
+        starts: list[tuple[State, int | None]] = [("unclear", None)]
+        if self.excluded is not None:
+            starts = [("excluded", None), ("unclear", self.excluded + 1)]
+        if self.possible is not None:
+            starts.append(("possible", self.possible))
+        starts.append(("probable", self.probable))
+        ends = [start - 1 for _, start in starts[1:] if start is not None]
+        return [(*start, end) for start, end in zip(starts, [*ends, None], strict=True)]
+
 
 @dataclass(frozen=True)
 class Risk:
@@ -31,6 +82,12 @@ class Risk:
     intercept: float
     slope: float
 
+    def log_odds(self, totals: ArrayLike) -> NDArray[np.float64]:
+        return self.intercept + self.slope * np.asarray(totals, dtype=np.float64)
+
+    def at(self, totals: ArrayLike) -> NDArray[np.float64]:
+        return np.asarray(np.exp(-np.logaddexp(0, -self.log_odds(totals))))
+
 
 @dataclass(frozen=True)
 class Score:
@@ -38,6 +95,12 @@ class Score:
     rules: tuple[Rule, ...]
     thresholds: Thresholds
     risk: Risk | None = None
+
+    @property
+    def uses(self) -> list[str]:
+        """The diagnoses whose states are findings of this score."""
+        findings = (rule.finding for rule in self.rules)
+        return list(dict.fromkeys(f.diagnosis for f in findings if isinstance(f, StateFinding)))
 
 
 @dataclass(frozen=True)
@@ -48,3 +111,78 @@ class RuleBase:
     questions: Mapping[str, Question]
     scores: tuple[Score, ...]
     exclusive: bool = False  # every case has exactly one diagnosis
+
+    @cached_property
+    def by_diagnosis(self) -> dict[str, Score]:
+        return {score.diagnosis: score for score in self.scores}
+
+    def score(self, diagnosis: str) -> Score:
+        if diagnosis not in self.by_diagnosis:
+            names = ", ".join(f"“{name}”" for name in self.by_diagnosis) or "none"
+            raise InputError(f"There is no score for “{diagnosis}”. The scores are: {names}.")
+        return self.by_diagnosis[diagnosis]
+
+    @cached_property
+    def in_order(self) -> tuple[Score, ...]:
+        """The scores, each after those whose states it uses. A cycle is refused."""
+        graph = {score.diagnosis: score.uses for score in self.scores}
+        try:
+            return tuple(self.score(name) for name in TopologicalSorter(graph).static_order())
+        except CycleError as error:
+            circle = " uses ".join(f"“{name}”" for name in reversed(error.args[1]))
+            raise InputError(
+                f"Scores cannot use each other's states in a cycle: {circle}."
+            ) from None
+
+    @cached_property
+    def asked(self) -> dict[str, tuple[str, ...]]:
+        """Each score's questions: those of its rules, and of the scores that it uses."""
+        asked: dict[str, tuple[str, ...]] = {}
+        for score in self.in_order:
+            names: list[str] = []
+            for finding in (rule.finding for rule in score.rules):
+                if isinstance(finding, StateFinding):
+                    names += asked[finding.diagnosis]
+                else:
+                    names.append(finding.question)
+            asked[score.diagnosis] = tuple(dict.fromkeys(names))
+        return asked
+
+    @property
+    def picks_one(self) -> bool:
+        """Whether the answer is the one diagnosis with the highest risk, not all probable ones."""
+        return self.exclusive and all(score.risk for score in self.scores)
+
+    def only(self, diagnosis: str) -> "RuleBase":
+        """One score, with the scores and the questions that it depends on."""
+        wanted = {self.score(diagnosis).diagnosis}
+        for score in reversed(self.in_order):
+            if score.diagnosis in wanted:
+                wanted.update(score.uses)
+        scores = tuple(score for score in self.scores if score.diagnosis in wanted)
+        return RuleBase(self.scale, needed_questions(self.questions, scores), scores)
+
+
+def needed_questions(
+    questions: Mapping[str, Question], scores: Iterable[Score]
+) -> dict[str, Question]:
+    """The questions of the rules, and the more specific ones whose yes also answers them."""
+    findings = (rule.finding for score in scores for rule in score.rules)
+    used = [f.question for f in findings if not isinstance(f, StateFinding)]
+    needed = set(specialisations(questions, used))
+    return {name: question for name, question in questions.items() if name in needed}
+
+
+def specialisations(questions: Mapping[str, Question], names: Iterable[str]) -> list[str]:
+    """These questions, followed by all that are more specific than one of them."""
+    children: dict[str, list[str]] = {}
+    for question in questions.values():
+        for parent in question.parents:
+            children.setdefault(parent, []).append(question.name)
+    found = list(dict.fromkeys(names))
+    met = set(found)
+    for name in found:
+        new = [child for child in children.get(name, ()) if child not in met]
+        met.update(new)
+        found += new
+    return found

@@ -1,0 +1,132 @@
+"""Applying a rule base to cases: totals, states, risks and the inferred diagnoses."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from knowledge.engine.casebase import UNKNOWN, CaseBase, Mask
+from knowledge.engine.findings import Finding, StateFinding
+from knowledge.engine.ontology import YES_NO, Ontology, Question
+from knowledge.engine.score import STATES, RuleBase, Score, specialisations
+from scoreweb.errors import InputError
+
+
+@dataclass(frozen=True)
+class Scored:
+    """What one score gives each case."""
+
+    score: Score
+    questions: tuple[str, ...]  # its own, and those of the scores that it uses
+    totals: NDArray[np.int32]
+    states: NDArray[np.int8]  # positions in STATES
+    fired: Mask  # at least one rule gave points
+    cases: CaseBase
+
+    @property
+    def risks(self) -> NDArray[np.float64] | None:
+        return self.score.risk.at(self.totals) if self.score.risk else None
+
+    @cached_property
+    def unanswered(self) -> NDArray[np.int32]:
+        """How many of `questions` each case leaves open."""
+        count = np.full(self.cases.size, len(self.questions), dtype=np.int32)
+        for question in self.questions:
+            count -= self.cases.known(question)
+        return count
+
+
+@dataclass(frozen=True)
+class Diagnosed:
+    """What a rule base gives each case. `scored` and `inferred` go by diagnosis."""
+
+    rule_base: RuleBase
+    cases: CaseBase
+    scored: Mapping[str, Scored]
+
+    @cached_property
+    def inferred(self) -> dict[str, Mask]:
+        """The probable diagnoses or, where they are exclusive, the one with the highest risk."""
+        if not (self.rule_base.picks_one and self.scored):
+            probable = STATES.index("probable")
+            return {name: each.states == probable for name, each in self.scored.items()}
+        winners = np.full(self.cases.size, -1)
+        highest = np.full(self.cases.size, -np.inf)
+        fired = np.zeros(self.cases.size, dtype=bool)
+        for position, each in enumerate(self.scored.values()):
+            assert each.score.risk
+            # Log-odds still differ where two risks both round to 1. A tie goes to the first.
+            log_odds = each.score.risk.log_odds(each.totals)
+            winners[log_odds > highest] = position
+            np.maximum(highest, log_odds, out=highest)
+            fired |= each.fired
+        return {name: fired & (winners == position) for position, name in enumerate(self.scored)}
+
+    def known(self, finding: Finding) -> Mask:
+        """A score's state is known once one of its questions is answered."""
+        if isinstance(finding, StateFinding):
+            other = self.scored[finding.diagnosis]
+            return other.unanswered < len(other.questions)
+        return self.cases.known(finding.question)
+
+    def seen(self, finding: Finding) -> Mask:
+        if isinstance(finding, StateFinding):
+            states = self.scored[finding.diagnosis].states
+            return np.asarray((states == STATES.index(finding.state)) & self.known(finding))
+        return finding.seen(self.cases)
+
+
+def diagnose(rule_base: RuleBase, cases: CaseBase, before: Diagnosed | None = None) -> Diagnosed:
+    """Apply every score. `before`, a result on the same cases, saves adding up unchanged ones."""
+    cases = _as_described(rule_base.questions, cases)
+    scored: dict[str, Scored] = {}
+    so_far = Diagnosed(rule_base, cases, scored)
+    for score in rule_base.in_order:
+        old = before.scored.get(score.diagnosis) if before and not score.uses else None
+        if old and old.score.rules == score.rules:
+            totals, fired = old.totals, old.fired
+        else:
+            totals, fired = _add_up(score, so_far)
+        states = score.thresholds.states(totals)
+        questions = rule_base.asked[score.diagnosis]
+        scored[score.diagnosis] = Scored(score, questions, totals, states, fired, cases)
+    return Diagnosed(rule_base, cases, {name: scored[name] for name in rule_base.by_diagnosis})
+
+
+def _add_up(score: Score, so_far: Diagnosed) -> tuple[NDArray[np.int32], Mask]:
+    totals = np.zeros(so_far.cases.size, dtype=np.int32)
+    fired = np.zeros(so_far.cases.size, dtype=bool)
+    for rule in score.rules:
+        seen = so_far.seen(rule.finding)
+        totals += seen * np.int32(rule.points)
+        fired |= seen
+    return totals, fired
+
+
+def _as_described(questions: Mapping[str, Question], cases: CaseBase) -> CaseBase:
+    """The cases under the rule base's own hierarchies, whatever ontology they came with."""
+    described = dict(cases.ontology.questions)
+    for name, question in questions.items():
+        theirs = described[name] if name in cases.answers else question
+        if (theirs.type == "number") != (question.type == "number"):
+            raise InputError(
+                f"The scores take “{name}” as a {question.type} question, but in the cases it is "
+                f"a {theirs.type} question."
+            )
+        if theirs.value_parents != question.value_parents:
+            theirs = replace(theirs, value_parents=question.value_parents)
+        described[name] = theirs
+    cases = replace(cases, ontology=Ontology(described, cases.ontology.diagnoses))
+    general = {parent for each in questions.values() for parent in each.parents} & questions.keys()
+    answers = dict(cases.answers)
+    for name in general:
+        yes = np.zeros(cases.size, dtype=bool)
+        for specific in specialisations(questions, [name]):
+            if specific in cases.answers and YES_NO[1] in described[specific].values:
+                yes |= cases.answers[specific] == described[specific].values.index(YES_NO[1])
+        if yes.any():
+            given = cases.answers.get(name, np.full(cases.size, UNKNOWN, dtype=np.int8))
+            answers[name] = np.where(yes, described[name].values.index(YES_NO[1]), given)
+    return replace(cases, answers=answers)

@@ -1,0 +1,1 @@
+"""Scores in and out: the scores document, and one module for each export."""

@@ -1,0 +1,92 @@
+"""The scores document: a rule base that stands alone, as JSON. This module writes it."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from knowledge.engine.findings import Finding, IntervalFinding, ValueFinding
+from knowledge.engine.intervals import Interval
+from knowledge.engine.ontology import Question
+from knowledge.engine.scale import SCALES, Scale
+from knowledge.engine.score import RuleBase, Score, needed_questions
+
+FORMAT = "scoreweb-scores"
+VERSION = 1
+
+Document = dict[str, Any]
+
+
+def to_document(rule_base: RuleBase) -> Document:
+    """Of the questions, it holds those that the rules depend on."""
+    questions = needed_questions(rule_base.questions, rule_base.scores)
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "scale": scale_document(rule_base.scale),
+        "exclusive": rule_base.exclusive,
+        "questions": {name: _question(each, questions) for name, each in questions.items()},
+        "scores": [_score(score) for score in rule_base.scores],
+    }
+
+
+def write_scores(rule_base: RuleBase) -> str:
+    return json.dumps(to_document(rule_base), indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def scale_document(scale: Scale) -> str | Document:
+    if SCALES.get(scale.name) == scale:
+        return scale.name
+    categories = [
+        {"points": int(points), "name": name} for points, name in scale.categories.items()
+    ]
+    return {"name": scale.name, "categories": categories}
+
+
+def bounds_document(interval: Interval) -> Document:
+    bounds = {}
+    if start := interval.start:
+        bounds["gt" if start.strict else "ge"] = _number(start.value)
+    if end := interval.end:
+        bounds["le" if end.strict else "lt"] = _number(end.value)
+    return bounds
+
+
+def _number(number: float) -> float:
+    number = float(number)
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number
+
+
+def _question(question: Question, carried: Mapping[str, Question]) -> Document:
+    parts = {
+        "type": question.type,
+        "values": list(question.values),
+        "unit": question.unit,
+        "step": question.step and _number(question.step),
+        "parents": [parent for parent in question.parents if parent in carried],
+        "value_parents": {
+            value: list(parents) for value, parents in question.value_parents.items() if parents
+        },
+        "codes": list(question.codes),
+    }
+    return {key: part for key, part in parts.items() if part}
+
+
+def _score(score: Score) -> Document:
+    levels = ("probable", "possible", "excluded")
+    thresholds = {level: getattr(score.thresholds, level) for level in levels}
+    document: Document = {
+        "diagnosis": score.diagnosis,
+        "thresholds": {level: int(at) for level, at in thresholds.items() if at is not None},
+    }
+    if risk := score.risk:
+        document["risk"] = {"intercept": float(risk.intercept), "slope": float(risk.slope)}
+    rules = [_finding(rule.finding) | {"points": int(rule.points)} for rule in score.rules]
+    return document | {"rules": rules}
+
+
+def _finding(finding: Finding) -> Document:
+    if isinstance(finding, ValueFinding):
+        return {"question": finding.question, "values": list(finding.values)}
+    if isinstance(finding, IntervalFinding):
+        return {"question": finding.question} | bounds_document(finding.interval)
+    return {"score": finding.diagnosis, "state": finding.state}

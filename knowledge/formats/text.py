@@ -1,0 +1,18 @@
+"""Bytes to text."""
+
+from bs4 import UnicodeDammit
+
+from scoreweb.errors import InputError
+
+
+def decode(data: bytes, encoding: str = "") -> str:
+    """By the encoding named, or else by the byte-order mark, UTF-8 or Windows-1252."""
+    if not encoding:
+        return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    try:
+        return data.decode(encoding).removeprefix("\ufeff")
+    except (LookupError, ValueError) as error:
+        raise InputError(
+            f"The file cannot be read as “{encoding}”. Name the encoding it was saved in, such as "
+            "utf-8, windows-1251 or shift_jis."
+        ) from error

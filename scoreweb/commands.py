@@ -2,17 +2,32 @@
 
 import json
 import sys
-from collections.abc import Iterator
+from argparse import ArgumentTypeError
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.db import OperationalError
 from tqdm import tqdm
 
 from scoreweb.errors import InputError
+from scoreweb.home import make_home
 from scoreweb.progress import Progress
 
 BAD_INPUT = 2
+
+
+def whole(low: int, high: int) -> Callable[[str], int]:
+    """The type of an option that takes a whole number in this range."""
+
+    def parse(text: str) -> int:
+        if not (text.isdecimal() and low <= int(text) <= high):
+            raise ArgumentTypeError(f"give a whole number from {low} to {high}")
+        return int(text)
+
+    return parse
 
 
 class Command(BaseCommand):
@@ -66,3 +81,15 @@ class FileCommand(Command):
                 bar.update(round(share * 1000) - bar.n)
 
             yield report
+
+
+class DataCommand(Command):
+    """A command that works on the stored data, which it first creates or brings up to date."""
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        try:
+            make_home()
+            call_command("migrate", verbosity=0)
+        except (OSError, OperationalError) as error:
+            raise Refusal(f"The stored data cannot be opened: {error}") from error
+        return super().execute(*args, **options)

@@ -30,7 +30,6 @@ ALLOWED_HOSTS = ["127.0.0.1", "localhost", *filter(None, [urlsplit(SITE_URL).hos
 CSRF_TRUSTED_ORIGINS = [SITE_URL] if SITE_URL else []
 if SITE_URL.startswith("https://"):
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
-    SECURE_REDIRECT_EXEMPT = ["^health/$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
@@ -118,7 +117,8 @@ if database["ENGINE"].endswith("sqlite3"):
 DATABASES = {"default": database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-BROKER_URL = os.environ.get("SCOREWEB_BROKER_URL", "memory://")
+BROKER_URL = os.environ.get("SCOREWEB_BROKER_URL", "memory://localhost")
+EMBEDDED_WORKER = BROKER_URL.startswith("memory:")
 # A running job whose worker has been silent for this many seconds is started again.
 JOB_SILENCE = float(os.environ.get("SCOREWEB_JOB_SILENCE", "60"))
 
@@ -143,6 +143,8 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
     {"NAME": "django.contrib.auth.password_validation.UserAttributeSimilarityValidator"},
 ]
+PASSWORD_RESET_TIMEOUT = 24 * 3600  # also for sign-in links
+SESSION_COOKIE_AGE = 7 * 24 * 3600
 LOGIN_URL = "accounts:sign_in"
 LOGIN_REDIRECT_URL = "projects:list"
 LOGOUT_REDIRECT_URL = LOGIN_URL

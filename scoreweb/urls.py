@@ -1,6 +1,9 @@
 from django.urls import include, path
 
+from scoreweb.health import health
+
 urlpatterns = [
+    path("health/", health, name="health"),
     path("", include("scoreweb.projects.urls")),
     path("accounts/", include("scoreweb.accounts.urls")),
     path("projects/<int:project_id>/jobs/", include("scoreweb.jobs.urls")),

@@ -43,7 +43,7 @@ def stored_files(settings, tmp_path_factory):
 @pytest.fixture(scope="session")
 def shared():
     """The folder of real case bases and tables, which is not part of the project."""
-    folder = Path(os.environ.get("SCOREWEB_SHARED", Path(__file__).parents[2] / "shared"))
+    folder = Path(os.environ.get("SCOREWEB_TEST_SHARED", Path(__file__).parents[2] / "shared"))
     if not (folder / "cases").is_dir():
         pytest.skip("the folder of real data is absent")
     return folder

@@ -5,6 +5,12 @@ import os
 import shutil
 import tempfile
 
+# Never a real installation: only SCOREWEB_TEST_DATABASE_URL moves the tests to PostgreSQL.
+installed = [name for name in os.environ if name.startswith("SCOREWEB_")]
+for name in installed:
+    if not name.startswith("SCOREWEB_TEST_"):
+        del os.environ[name]
+os.environ["SCOREWEB_DATABASE_URL"] = os.environ.get("SCOREWEB_TEST_DATABASE_URL", "")
 os.environ["SCOREWEB_HOME"] = tempfile.mkdtemp(prefix="scoreweb-tests-")
 atexit.register(shutil.rmtree, os.environ["SCOREWEB_HOME"], ignore_errors=True)
 

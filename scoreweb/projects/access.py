@@ -8,17 +8,10 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404
 
+from scoreweb.accounts.access import UserRequest, View
 from scoreweb.accounts.models import User
 from scoreweb.projects.models import Membership, Role
 from scoreweb.projects.navigation import HOUSEKEEPING, LOOP, links
-
-View = Callable[..., HttpResponseBase]
-
-
-class UserRequest(HttpRequest):
-    """A request by someone who is signed in."""
-
-    user: User
 
 
 class MemberRequest(UserRequest):

@@ -52,6 +52,24 @@ class Membership(models.Model):
         return f"{self.user}, {self.get_role_display()}"
 
 
+class Invitation(models.Model):
+    """A link that lets one person join. Only its digest is kept, and using it deletes the row."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="invitations")
+    invited_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    invitee = models.CharField(max_length=150)
+    role = models.PositiveSmallIntegerField(choices=Role)
+    digest = models.CharField(max_length=64, unique=True)
+    page = models.CharField(max_length=300, blank=True)  # where the new member lands
+    expires_at = models.DateTimeField()
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.invitee
+
+
 class Event(models.Model):
     """One line of a project's history: who did what to which thing, and what it was before."""
 
@@ -72,8 +90,16 @@ class Event(models.Model):
     def __str__(self) -> str:
         return f"{self.user or 'ScoreWeb'} {self.action}"
 
-    def changes(self) -> list[tuple[str, object, object]]:
+    def changes(self) -> list[tuple[str, str, str]]:
         """Each property that differs, with its old and its new value."""
         before, after = self.before or {}, self.after or {}
-        rows = [(name, before.get(name), after.get(name)) for name in before | after]
+        rows = [(key, as_text(before.get(key)), as_text(after.get(key))) for key in before | after]
         return [(name, old, new) for name, old, new in rows if old != new]
+
+
+def as_text(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(as_text, value))
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "" if value is None else str(value)

@@ -11,3 +11,12 @@ def create_project(owner: User, name: str, description: str = "") -> Project:
     project.memberships.create(user=owner, role=Role.OWNER)
     record(project, owner, "project", "created the project")
     return project
+
+
+@transaction.atomic
+def describe(project: Project, by: User, name: str, description: str) -> None:
+    before = {"name": project.name, "description": project.description}
+    project.name, project.description = name, description
+    project.save(update_fields=["name", "description"])
+    after = {"name": name, "description": description}
+    record(project, by, "project", "edited the project", before=before, after=after)

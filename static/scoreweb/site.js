@@ -49,4 +49,13 @@ document.addEventListener("change", ({ target }) => {
 document.addEventListener("click", ({ target }) => {
   if (target.closest("[data-back]")) history.back();
   if (target.closest("[data-print]")) print();
+  if (target.matches("[data-copy]")) copy(target, document.getElementById(target.dataset.copy));
 });
+
+// Without HTTPS there is no clipboard, and the text is only selected.
+async function copy(button, field) {
+  field.select();
+  if (!navigator.clipboard) return;
+  await navigator.clipboard.writeText(field.value);
+  button.textContent = "Copied";
+}

@@ -1,0 +1,15 @@
+from django.contrib.auth.decorators import login_not_required
+from django.db import DatabaseError
+from django.http import HttpRequest, HttpResponse
+
+from scoreweb.projects.models import Project
+
+
+@login_not_required
+def health(request: HttpRequest) -> HttpResponse:
+    """For load balancers and container health checks: can the site reach its tables?"""
+    try:
+        Project.objects.exists()
+    except DatabaseError:
+        return HttpResponse("The database cannot be reached.", "text/plain", status=503)
+    return HttpResponse("ok", "text/plain")

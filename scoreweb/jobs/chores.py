@@ -1,0 +1,45 @@
+"""Tidying up, which workers do every few minutes."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from django.apps import apps
+from django.conf import settings
+from django.core.management import call_command
+from django.db.models import FileField
+
+CHORES: list[Callable[[], None]] = []
+ORPHAN_SECONDS = 24 * 3600
+
+
+def chore(function: Callable[[], None]) -> Callable[[], None]:
+    """Register a quick function, in an app's `tasks`, that is safe for two workers at once."""
+    CHORES.append(function)
+    return function
+
+
+def owned_files() -> set[str]:
+    return {
+        name
+        for model in apps.get_models()
+        for field in model._meta.fields
+        if isinstance(field, FileField)
+        for name in model._base_manager.values_list(field.name, flat=True)
+        if name
+    }
+
+
+@chore
+def delete_orphan_files() -> None:
+    """A worker that was killed between writing a file and saving its row leaves one behind."""
+    root, owned = Path(settings.MEDIA_ROOT), owned_files()
+    for path in root.glob("*/*"):
+        orphan = path.relative_to(root).as_posix() not in owned
+        if orphan and path.stat().st_ctime < time.time() - ORPHAN_SECONDS:
+            path.unlink(missing_ok=True)
+
+
+@chore
+def delete_expired_sessions() -> None:
+    call_command("clearsessions")

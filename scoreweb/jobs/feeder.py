@@ -1,0 +1,65 @@
+"""The thread in each worker that turns job rows into messages."""
+
+import logging
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from threading import Lock, Thread
+
+from django.db import connection
+
+from scoreweb.jobs import queue
+from scoreweb.jobs.chores import CHORES
+
+logger = logging.getLogger(__name__)
+
+BUSY_SECONDS, IDLE_SECONDS, TROUBLE_SECONDS = 0.05, 0.25, 2.0
+CHECK_SECONDS, CHORE_SECONDS = 1, 600
+
+
+class Feeder(Thread):
+    def __init__(self, send: Callable[[int], object], backlog: int, pulse: Path | None) -> None:
+        super().__init__(daemon=True)
+        self.send, self.backlog, self.pulse = send, backlog, pulse
+        self.next_check = self.next_chores = 0.0
+        self.using_database = Lock()
+        if hasattr(os, "register_at_fork"):
+            # The pool forks to replace a child, and an open SQLite file must not cross a fork.
+            release = self.using_database.release
+            os.register_at_fork(
+                before=self.using_database.acquire, after_in_parent=release, after_in_child=release
+            )
+
+    def run(self) -> None:
+        while True:
+            pause = TROUBLE_SECONDS
+            with self.surviving():
+                self.check()
+                pause = BUSY_SECONDS if queue.feed(self.send, self.backlog) else IDLE_SECONDS
+            if time.monotonic() >= self.next_chores:
+                self.next_chores = time.monotonic() + CHORE_SECONDS
+                for chore in CHORES:
+                    with self.surviving():
+                        chore()
+            time.sleep(pause)
+
+    def check(self) -> None:
+        if time.monotonic() >= self.next_check:
+            self.next_check = time.monotonic() + CHECK_SECONDS
+            queue.put_back()
+            if self.pulse:
+                self.pulse.touch()
+
+    @contextmanager
+    def surviving(self) -> Iterator[None]:
+        """The database or the broker may be away for a while. The feeder must outlast that."""
+        with self.using_database:
+            try:
+                yield
+            except Exception:
+                logger.exception("The feeder will try again")
+                connection.close()
+            if connection.vendor == "sqlite":
+                connection.close()

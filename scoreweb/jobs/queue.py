@@ -1,0 +1,70 @@
+"""Which job rows to send to the workers next, and which to take back from them."""
+
+from collections.abc import Callable
+from datetime import timedelta
+
+from django.conf import settings
+from django.db.models import Count, F, Q
+from django.utils import timezone
+
+from scoreweb.jobs.attempt import Attempt
+from scoreweb.jobs.models import Job, State
+
+MAX_INTERRUPTIONS = 3
+
+
+def put_back() -> None:
+    """Queue again the jobs whose worker has gone silent, and those whose message may be lost."""
+    now, silence = timezone.now(), timedelta(seconds=settings.JOB_SILENCE)
+    silent = Job.objects.filter(state=State.RUNNING, heartbeat_at__lt=now - silence)
+    for job in silent.all():
+        if job.interruptions + 1 < MAX_INTERRUPTIONS:
+            silent.filter(pk=job.pk, attempt=job.attempt).update(
+                state=State.QUEUED, sent_at=None, interruptions=F("interruptions") + 1
+            )
+        else:
+            Attempt(job).fail(
+                f"Its worker stopped {MAX_INTERRUPTIONS} times in the middle of it. "
+                "The server may be short of memory."
+            )
+    overdue = Job.objects.filter(state=State.QUEUED, sent_at__lt=now - silence / 2)
+    if overdue.exists():
+        overdue.update(sent_at=None)
+
+
+def put_back_all() -> None:
+    """For when no worker can be running: nothing need wait for a heartbeat to be missed."""
+    Job.objects.filter(state__in=[State.QUEUED, State.RUNNING]).update(
+        state=State.QUEUED, sent_at=None
+    )
+
+
+def feed(send: Callable[[int], object], backlog: int) -> bool:
+    """Send jobs until `backlog` are waiting in the broker, and say whether any work is open.
+
+    The backlog is short so that a new job never waits behind another one's thousand parts.
+    """
+    queued = Job.objects.filter(state=State.QUEUED)
+    for _ in range(backlog - queued.exclude(sent_at=None).count()):
+        job_id = next_in_turn()
+        if job_id is None:
+            break
+        if queued.filter(pk=job_id, sent_at=None).update(sent_at=timezone.now()):
+            send(job_id)
+    return queued.exists()
+
+
+def next_in_turn() -> int | None:
+    """The oldest whole job, or else a part of the job that has the fewest under way."""
+    unsent = Job.objects.filter(state=State.QUEUED, sent_at=None).order_by("pk")
+    if job := unsent.filter(parent=None).first():
+        return job.pk
+    sent = Q(parts__state=State.QUEUED, parts__sent_at__isnull=False)
+    waiting = Job.objects.filter(state=State.WAITING).annotate(
+        under_way=Count("parts", filter=sent | Q(parts__state=State.RUNNING))
+    )
+    for parent in waiting.order_by("under_way", "pk"):
+        has_room = not parent.width or parent.under_way < parent.width
+        if has_room and (part := unsent.filter(parent=parent).first()):
+            return part.pk
+    return None

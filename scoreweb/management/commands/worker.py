@@ -1,0 +1,43 @@
+import os
+import sys
+from pathlib import Path
+from threading import Thread
+from typing import Any
+
+from celery import signals
+from django.core.management.base import CommandParser
+from django.utils.module_loading import autodiscover_modules
+
+from scoreweb import commands
+from scoreweb.celery import app, run_job
+from scoreweb.jobs.feeder import Feeder
+from scoreweb.processes import kill_group
+
+
+class Command(commands.Command):
+    help = "Run background jobs. `serve` starts a worker itself, unless a broker is set."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "--concurrency", type=commands.whole(1, 64), default=2, help="jobs at once (2)"
+        )
+        parser.add_argument("--pulse", type=Path, help="touch this file while all is well")
+        parser.add_argument(
+            "--until-eof", action="store_true", help="stop at once when standard input closes"
+        )
+
+    def handle(self, concurrency: int, pulse: Path | None, until_eof: bool, **_: Any) -> None:
+        autodiscover_modules("tasks")
+        feeder = Feeder(run_job.delay, concurrency, pulse)
+        signals.worker_ready.connect(lambda **_: feeder.start(), weak=False)
+        if until_eof:
+            Thread(target=stop_at_eof, daemon=True).start()
+        pool = "prefork" if hasattr(os, "fork") else "threads"
+        quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+        app.start(["--quiet", "worker", f"--pool={pool}", f"--concurrency={concurrency}", *quiet])
+
+
+def stop_at_eof() -> None:
+    """The pipe closes however `serve` ends, even when it is killed."""
+    os.read(sys.stdin.fileno(), 1)
+    kill_group(os.getpid())

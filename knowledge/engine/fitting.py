@@ -1,0 +1,67 @@
+"""A score's thresholds and risk, fitted to the totals that it gives to solved cases."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from knowledge.engine.casebase import Mask
+from knowledge.engine.logistic import fit_logistic
+from knowledge.engine.measures import tally
+from knowledge.engine.scale import CATEGORIES, Scale
+from knowledge.engine.score import Risk, Thresholds
+
+# The share of a diagnosis's cases that a fitted lower threshold may clear by mistake, and the
+# share of the cleared cases that may have the diagnosis.
+MISSED = 0.02
+
+
+def fixed_thresholds(scale: Scale) -> Thresholds:
+    """The paper's: probable at the highest category. Excluded at the lowest is our choice."""
+    lowest = min(scale.categories)
+    return Thresholds(max(*scale.categories, 1), lowest if lowest < 0 else None)
+
+
+def fit_thresholds(totals: NDArray[Any], truth: Mask, scale: Scale) -> Thresholds:
+    """`probable` is the total of at least 1 with the best F1; some case reaches it, if any can."""
+    levels, with_it, without = tally(totals, truth)
+    if scale == CATEGORIES:
+        excluded = fixed_thresholds(scale).excluded
+    else:
+        excluded = _safe_to_exclude(levels, with_it, without)
+    return Thresholds(best_threshold(levels, with_it, without), excluded)
+
+
+def best_threshold(levels: NDArray[Any], with_it: NDArray[Any], without: NDArray[Any]) -> int:
+    """For the best F1, given a `tally`. It lies midway in a gap between totals, for a margin."""
+    if not len(levels) or levels[-1] < 1:
+        return 1
+    found, flagged = np.cumsum(with_it[::-1])[::-1], np.cumsum((with_it + without)[::-1])[::-1]
+    best = int(np.argmax(np.where(levels >= 1, found / (flagged + found[0]), -1)))
+    below = max(int(levels[best - 1]), 0) if best else 0
+    return (below + int(levels[best]) + 1) // 2
+
+
+def _safe_to_exclude(
+    levels: NDArray[Any], with_it: NDArray[Any], without: NDArray[Any]
+) -> int | None:
+    missed, cleared = np.cumsum(with_it), np.cumsum(with_it + without)
+    # One more miss than was seen, so that a handful of healthy cases does not clear a patient.
+    safe = (levels <= -1) & (missed <= MISSED * with_it.sum()) & (missed + 1 <= MISSED * cleared)
+    return int(levels[safe][-1]) if safe.any() else None
+
+
+def fit_risk(totals: NDArray[Any], truth: Mask) -> Risk | None:
+    """Platt's fit, whose softened targets stay finite on separable cases. None with one class."""
+    levels, with_it, without = tally(totals, truth)
+    ill, well = int(with_it.sum()), int(without.sum())
+    if not ill or not well:
+        return None
+    targets = with_it * (ill + 1) / (ill + 2) + without / (well + 2)
+    design = np.column_stack([np.ones(len(levels)), levels])
+    start = np.array([math.log(ill / well), 0])
+    # The ridge only keeps the slope at 0 where all totals are equal.
+    fit = fit_logistic(design, with_it + without, targets, np.array([0, 1e-6]), start, 1e-8)
+    intercept, slope = (float(f"{weight:.6g}") for weight in fit.weights)
+    return Risk(intercept, slope)

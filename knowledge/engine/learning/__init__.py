@@ -1,0 +1,1 @@
+"""The two learners of diagnostic scores, and their evaluation."""

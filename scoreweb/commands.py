@@ -5,7 +5,9 @@ import sys
 from argparse import ArgumentTypeError
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO, Any
 
 from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandError, CommandParser
@@ -30,6 +32,19 @@ def whole(low: int, high: int) -> Callable[[str], int]:
     return parse
 
 
+@contextmanager
+def whole_file(path: Path) -> Iterator[IO[bytes]]:
+    """Write a file that only its owner can read, and that appears whole or not at all."""
+    if not path.parent.is_dir():
+        raise InputError(f"There is no folder {path.parent}.")
+    with TemporaryDirectory(dir=path.parent) as folder:
+        draft = Path(folder, path.name)
+        draft.touch(0o600)
+        with draft.open("wb") as file:
+            yield file
+        draft.replace(path)
+
+
 class Command(BaseCommand):
     """A command that answers bad input with one message and exit status 2."""
 
@@ -51,9 +66,10 @@ class Command(BaseCommand):
         except InputError as error:
             raise Refusal(str(error)) from error
         except OSError as error:
-            if error.filename is None:
+            if not error.strerror:
                 raise
-            raise Refusal(f"{error.filename}: {error.strerror}.") from error
+            where = f"{error.filename}: " if error.filename else ""
+            raise Refusal(f"{where}{error.strerror}.") from error
 
 
 class Refusal(CommandError):

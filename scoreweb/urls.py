@@ -1,11 +1,14 @@
 from django.urls import include, path
 
+from scoreweb.archives import views as archives
 from scoreweb.health import health
 
 urlpatterns = [
     path("health/", health, name="health"),
     path("", include("scoreweb.projects.urls")),
     path("accounts/", include("scoreweb.accounts.urls")),
+    path("projects/import/", archives.upload, name="import_project"),
+    path("projects/<int:project_id>/settings/export/", archives.download, name="export_project"),
     path("projects/<int:project_id>/jobs/", include("scoreweb.jobs.urls")),
     path("projects/<int:project_id>/", include("knowledge.urls")),
     path("projects/<int:project_id>/", include("verification.urls")),

@@ -11,7 +11,11 @@ from scoreweb.projects.models import Project
 
 def store(project: Project, suffix: str, content: bytes | IO[bytes]) -> str:
     """Write a new file, outside any transaction, and return the name to put in a FileField."""
-    name = f"{project.pk}/{secrets.token_hex(16)}{suffix}"
+    return store_in(str(project.pk), suffix, content)
+
+
+def store_in(folder: str, suffix: str, content: bytes | IO[bytes]) -> str:
+    name = f"{folder}/{secrets.token_hex(16)}{suffix}"
     file: File[bytes] = ContentFile(content) if isinstance(content, bytes) else File(content)
     try:
         return default_storage.save(name, file)

@@ -1,0 +1,53 @@
+"""A whole installation, which restores on either kind of database."""
+
+from typing import IO
+
+from django.contrib.sessions.models import Session
+from django.core.management.color import no_style
+from django.db import connection, transaction
+
+from scoreweb.accounts.models import User
+from scoreweb.archives import container
+from scoreweb.archives.rows import insert, select, snapshot
+from scoreweb.archives.tables import installation_tables
+from scoreweb.errors import InputError
+from scoreweb.projects.models import Project
+
+TRIES = 3
+
+
+def back_up(target: IO[bytes]) -> set[str]:
+    """Returns the files that are lost from the data folder, and so from the backup too."""
+    lost: set[str] = set()
+    for _ in range(TRIES):
+        with snapshot():
+            rows = {table: select(table) for table in installation_tables()}
+        missing = container.write(target, "scoreweb-backup", rows)
+        # A file that is missing just once was deleted, with its row, while we copied.
+        if missing <= lost:
+            return missing
+        lost = missing
+        target.seek(0)
+        target.truncate()
+    raise InputError("Files keep being deleted while they are copied. Try at a quieter time.")
+
+
+def restore(source: IO[bytes]) -> None:
+    if Project.objects.exists():
+        raise InputError(
+            "This installation has projects, and restoring would destroy them. Restore into an "
+            "empty data folder and database."
+        )
+    tables = installation_tables()
+    with container.reading(source, "scoreweb-backup") as reader:
+        rows = reader.rows(tables)
+        reader.store_files(rows, skip_missing=True)
+        with transaction.atomic():
+            Session.objects.all().delete()
+            User.objects.all().delete()
+            for table, its_rows in rows.items():
+                insert(table, its_rows)
+            connection.check_constraints()
+            with connection.cursor() as cursor:
+                for statement in connection.ops.sequence_reset_sql(no_style(), tables):
+                    cursor.execute(statement)

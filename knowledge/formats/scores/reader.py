@@ -121,7 +121,7 @@ def _questions(value: object) -> dict[str, Question]:
 
 
 def _question(name: str, value: object) -> Question:
-    kind = mapping(value, "It").get("type")
+    kind: Any = mapping(value, "It").get("type")
     if kind not in get_args(QuestionType):
         kinds = ", ".join(get_args(QuestionType))
         raise InputError(f"“type” must be one of {kinds}, not {shown(kind)}.")

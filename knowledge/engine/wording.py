@@ -1,0 +1,54 @@
+"""Findings and thresholds in the words of a printed score card."""
+
+from collections.abc import Mapping
+
+from knowledge.engine.findings import Finding, IntervalFinding, StateFinding
+from knowledge.engine.intervals import Interval, number_text
+from knowledge.engine.ontology import Question
+from knowledge.engine.scale import signed
+
+
+def subject(finding: Finding) -> str:
+    return finding.diagnosis if isinstance(finding, StateFinding) else finding.question
+
+
+def condition(finding: Finding, questions: Mapping[str, Question]) -> str:
+    """What the subject has to be, as in "≥ 40 and < 60 years"."""
+    if isinstance(finding, StateFinding):
+        return f"score is {finding.state}"
+    if isinstance(finding, IntervalFinding):
+        question = questions.get(finding.question)
+        return f"{interval_text(finding.interval)} {question.unit if question else ''}".strip()
+    return " or ".join(finding.values)
+
+
+def finding_text(finding: Finding, questions: Mapping[str, Question]) -> str:
+    joint = " " if isinstance(finding, IntervalFinding | StateFinding) else ": "
+    return f"{subject(finding)}{joint}{condition(finding, questions)}"
+
+
+def interval_text(interval: Interval) -> str:
+    start, end = interval.start, interval.end
+    if start and end and start.value == end.value:
+        return f"= {number_text(start.value)}".replace("-", "−")
+    return str(interval).replace(">=", "≥").replace("<=", "≤").replace("-", "−")
+
+
+def total_text(total: int) -> str:
+    return signed(total).removeprefix("+")
+
+
+def totals_text(lowest: int | None, highest: int | None) -> str:
+    """A range of totals. None leaves a side open."""
+    if lowest is None:
+        return "any total" if highest is None else f"{total_text(highest)} or less"
+    if highest is None:
+        return f"{total_text(lowest)} or more"
+    return " to ".join(dict.fromkeys([total_text(lowest), total_text(highest)]))
+
+
+def risk_text(risk: float) -> str:
+    """Never 0% or 100%: no fitted risk is certain."""
+    if risk < 0.001 or risk > 0.99:
+        return "< 0.1%" if risk < 0.5 else "> 99%"
+    return f"{risk:.1%}" if risk < 0.0995 else f"{risk:.0%}"

@@ -40,7 +40,8 @@ CHAIN = "a0: &a0 [x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}]\n" for n in range(1,
     ("text", "message"),
     [
         ("a: 1\nb: 2\na: 3", "Line 3 .* repeats the key “a”"),
-        ("[" * 10_000, "nested deeper"),
+        ("[" * 40 + "]" * 40, "nested deeper"),
+        ("[" * 10_000, "nest"),
         (CHAIN, "nested deeper"),
         (LAUGHS, "aliases included"),
         ("a: &a [*a]", "before &a is complete"),
@@ -49,7 +50,7 @@ CHAIN = "a0: &a0 [x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}]\n" for n in range(1,
         ("a: 1\n---\nb: 2", "second document"),
         ("a: \x00", "control characters"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_bad_yaml_is_refused_with_its_cause(text, message):
     with pytest.raises(InputError, match=message):

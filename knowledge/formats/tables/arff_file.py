@@ -1,0 +1,94 @@
+"""Weka's ARFF, with MEKA's way of marking the diagnoses."""
+
+import io
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import arff
+import numpy as np
+
+from knowledge.formats.tables.grid import collect
+from knowledge.formats.tables.table import Declared, Table, check_shape, text_column, unique_names
+from scoreweb.errors import InputError
+
+ATTRIBUTE = re.compile(
+    r"""@attribute\s+('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s{]+)\s*(.*)""", re.IGNORECASE
+)
+
+
+def is_arff(text: str) -> bool:
+    return bool(re.match(r"(?:\s|%[^\r\n]*+)*+@relation\s", text[:1_000_000], re.IGNORECASE))
+
+
+def read_arff(text: str) -> Table:
+    lines = enumerate(io.TextIOWrapper(io.BytesIO(text.encode(errors="replace")), "utf-8"), 1)
+    names, declared = read_header(lines)
+    check_shape(text.count("\n"), len(names))
+    grid = collect(data_rows(lines, declared))
+    rows = np.arange(len(grid.lines))
+    if not len(rows):
+        raise InputError("The ARFF file has no rows after @data.")
+    names, notes = unique_names(names)
+    columns = (
+        text_column(name, grid.column(at, rows), declared[at]) for at, name in enumerate(names)
+    )
+    return Table(tuple(columns), grid.lines, tuple(notes))
+
+
+def read_header(lines: Iterator[tuple[int, str]]) -> tuple[list[str], list[Declared]]:
+    labels, names, types = 0, [], []
+    for number, line in lines:
+        keyword = line.strip().lower()
+        if keyword.startswith("@data"):
+            break
+        if keyword.startswith("@relation") and (meka := re.search(r"-C (-?\d{1,4})", line)):
+            labels = int(meka[1])
+        elif attribute := ATTRIBUTE.match(line.strip()):
+            names.append(attribute[1].strip("'\""))
+            types.append((number, attribute[2]))
+    if not names:
+        raise InputError("The file is not ARFF: it has no @attribute lines.")
+    # MEKA counts its labels from the start, or from the end if the number is negative.
+    positions = range(len(names))
+    marked = positions[:labels] if labels >= 0 else positions[labels:]
+    return names, [declare(*each, at in marked) for at, each in enumerate(types)]
+
+
+def declare(line: int, kind: str, is_label: bool) -> Declared:
+    role = "diagnosis" if is_label else ""
+    if listing := re.match(r"\{(.*)\}", kind):
+        return Declared("choice", values=tuple(filter(None, split(line, listing[1]))), role=role)
+    if kind.lower().startswith(("numeric", "real", "integer")):
+        return Declared("number", decimal=".", role=role)
+    if kind.lower().startswith(("string", "date")):
+        return Declared(role=role)
+    raise InputError(f"Line {line} has an attribute of the type “{kind}”, which cannot be read.")
+
+
+def data_rows(
+    lines: Iterator[tuple[int, str]], declared: list[Declared]
+) -> Iterator[tuple[int, list[str]]]:
+    # A sparse row leaves out each zero, which for a choice is its first value.
+    zeros = [each.values[0] if each.values else "0" for each in declared]
+    for number, line in lines:
+        if not (line := line.strip()) or line.startswith("%"):
+            continue
+        cells = split(number, line)
+        if isinstance(cells, dict) and all(0 <= at < len(zeros) for at in cells):
+            cells = [cells.get(at, zero) for at, zero in enumerate(zeros)]
+        if isinstance(cells, dict) or len(cells) != len(zeros):
+            raise InputError(
+                f"Row {number} does not have one cell for each of the {len(zeros)} attributes."
+            )
+        yield number, [cell or "" for cell in cells]
+
+
+def split(number: int, line: str) -> Any:
+    """Cells as text. The library's public reader would reject the file for one odd number."""
+    try:
+        return arff._parse_values(line)
+    except (arff.ArffException, ValueError) as error:
+        raise InputError(
+            f"Line {number} is not valid ARFF: check its quotes and commas."
+        ) from error

@@ -1,0 +1,63 @@
+"""CSV, TSV and their relatives."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+from knowledge.formats.tables.grid import Grid, collect
+from knowledge.formats.tables.table import check_shape
+from scoreweb.errors import InputError
+
+SEPARATORS = "\t;,|"  # of two that fit equally, the earlier is the less likely to be in a cell
+HEAD = 300_000
+
+
+def read_grid(text: str, separator: str = "") -> Grid:
+    head = text[:HEAD]
+    if len(re.findall(r"[\x01-\x08\x0e-\x19]", head)) > len(head) / 100 or head.startswith("%PDF"):
+        raise InputError(
+            "This is not a table that can be read. Save it as CSV, an Excel workbook, ARFF or SPSS."
+        )
+    told = re.match(r'"?sep=(.)"?[;,\t]*[\r\n]', head)
+    separator = separator or (told[1] if told else find_separator(head))
+    if len(separator) != 1 or separator in '"\r\n':
+        raise InputError("The separator must be one character, such as a comma or a semicolon.")
+    check_shape(text.count(separator) + text.count("\n"), 1)
+    return collect(islice(numbered_rows(text, separator), 1 if told else 0, None))
+
+
+def find_separator(head: str) -> str:
+    """The one that cuts the most rows into the same number of cells."""
+
+    def agreement(separator: str) -> int:
+        widths: Counter[int] = Counter()
+        with suppress(csv.Error):
+            rows = csv.reader(io.StringIO(head, newline=""), delimiter=separator)
+            widths.update(len(row) for row in islice(filter(None, rows), 200))
+        if widths[1] > widths.total() * 0.75:
+            return 0
+        return max((count for width, count in widths.items() if width > 1), default=0)
+
+    best = max(SEPARATORS, key=agreement)
+    return best if agreement(best) else ","
+
+
+def numbered_rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    # StringIO would hold four bytes a character.
+    data = io.BytesIO(text.replace("\0", "").encode(errors="replace"))
+    lines = io.TextIOWrapper(data, "utf-8", newline="")
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    line = 1
+    try:
+        for row in reader:
+            yield line, row
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"Row {line} has a cell whose quotation marks do not close where it ends, or a cell of "
+            f"more than {csv.field_size_limit():,} characters. Correct that row."
+        ) from error

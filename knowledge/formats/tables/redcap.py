@@ -1,0 +1,124 @@
+"""Gives a REDCap export the types, labels and identifier marks of its data dictionary."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from knowledge.engine.spelling import clean, quoted
+from knowledge.formats.tables.table import Column, Declared, Table, text_column
+from scoreweb.errors import InputError
+
+# A downloaded dictionary and the API's have other headers, but the same order.
+NAME, FORM, TYPE, LABEL, CHOICES, VALIDATION, IDENTIFIER = 0, 1, 3, 4, 5, 7, 10
+LEFT_OUT = {
+    "notes": "it is free text",
+    "file": "it is an attached file",
+    "date": "it holds dates",
+    "phone": "it holds phone numbers",
+    "email": "it holds e-mail addresses",
+    "zipcode": "it holds postcodes",
+    "ssn": "it holds social security numbers",
+    "mrn": "it holds record numbers",
+}
+
+
+@dataclass(frozen=True)
+class Field:
+    form: str
+    declared: Declared
+
+
+def described(table: Table, dictionary: Table) -> Table:
+    fields = read_fields(dictionary)
+    boxes: dict[str, list[Column]] = {}
+    for column in table.columns:
+        name = column.name.partition("___")[0]
+        if name != column.name and name in fields and fields[name].declared.type == "multiple":
+            boxes.setdefault(name, []).append(column)
+    if not boxes and fields.keys().isdisjoint(table.names):
+        raise InputError(
+            f"The dictionary describes {quoted(fields, 3)}, and the file has none of them. Export "
+            "the data from the same REDCap project as “CSV (raw data)”."
+        )
+    statuses = {f"{field.form}_complete" for field in fields.values()}
+    columns = []
+    for column in table.columns:
+        name = column.name.partition("___")[0]
+        if name in boxes:
+            if column is boxes[name][0]:
+                columns.append(joined(name, boxes[name], fields, table))
+        elif column.name in fields:
+            columns.append(replace(column, declared=fields[column.name].declared))
+        elif column.name in statuses:
+            status = Declared(role="ignored", reason="it is a form's status")
+            columns.append(replace(column, declared=status))
+        elif column.name.startswith("redcap_") and "identifier" not in column.name:
+            columns.append(replace(column, declared=Declared(role="information")))
+        else:
+            columns.append(column)
+    return replace(table, columns=tuple(columns))
+
+
+def read_fields(dictionary: Table) -> dict[str, Field]:
+    if len(dictionary.columns) <= IDENTIFIER or "field" not in dictionary.names[NAME].lower():
+        raise InputError(
+            "The dictionary is not a REDCap data dictionary, whose first column is "
+            "“Variable / Field Name”. Check that the two files are not swapped."
+        )
+    fields = {row[NAME]: Field(row[FORM], declare(row)) for row in dictionary.rows()}
+    record_id, first = next(iter(fields.items()))
+    return fields | {record_id: Field(first.form, Declared(role="patient"))}
+
+
+def declare(row: tuple[str, ...]) -> Declared:
+    kind, validation = row[TYPE].lower(), row[VALIDATION].lower()
+    declared = Declared(label=plain(row[LABEL]))
+    if kind in ("radio", "dropdown", "checkbox"):
+        choices = (choice.partition(",") for choice in re.split(r"\||\n", row[CHOICES]))
+        codes = {code.strip(): plain(label) or code.strip() for code, _, label in choices}
+        codes.pop("", None)
+        declared = replace(
+            declared,
+            type="multiple" if kind == "checkbox" else "choice",
+            values=tuple(dict.fromkeys(codes.values())),
+            codes=codes,
+        )
+    elif kind in ("yesno", "truefalse"):
+        declared = replace(declared, type="yes/no")
+    elif kind in ("calc", "slider") or validation.startswith(("number", "integer")):
+        declared = replace(declared, type="number", decimal="," if "comma" in validation else ".")
+    reasons = [why for word, why in LEFT_OUT.items() if word == kind or validation.startswith(word)]
+    if row[IDENTIFIER].lower() == "y":
+        reasons = ["REDCap marks it as an identifier"]
+    return replace(declared, role="ignored", reason=reasons[0]) if reasons else declared
+
+
+def plain(label: str) -> str:
+    return clean(re.sub(r"</?[a-zA-Z][^<>]*>", " ", label))
+
+
+def joined(name: str, boxes: list[Column], fields: dict[str, Field], table: Table) -> Column:
+    """One multiple choice from a column a box. A lone “|” says that no box is ticked."""
+    field = fields[name]
+    # In a column's name a code is in lower case, with “_” for other signs.
+    by_suffix = {re.sub(r"\W", "_", code.lower()): code for code in field.declared.codes}
+    suffixes = [box.name.partition("___")[2] for box in boxes]
+    codes = np.array([by_suffix.get(suffix, suffix) for suffix in suffixes])
+    ticks = np.column_stack([holds(box, {"1", "checked"}) for box in boxes])
+    # REDCap writes 0 for every box of a form that nobody opened, too.
+    opened = np.zeros(table.size, dtype=bool)
+    for column in table.columns:
+        other = fields.get(column.name.partition("___")[0])
+        if column.name == f"{field.form}_complete":
+            opened |= holds(column, {"1", "2"})
+        elif other and other.form == field.form and other.declared.role != "patient":
+            opened |= ~holds(column, {"", "0", "unchecked"} if "___" in column.name else {""})
+    opened &= ~holds(boxes[0], {""})
+    patterns, which = np.unique(np.column_stack([ticks, opened]), axis=0, return_inverse=True)
+    texts = ["|".join(codes[each[:-1]]) or ("|" if each[-1] else "") for each in patterns]
+    return text_column(name, [texts[at] for at in which.tolist()], field.declared)
+
+
+def holds(column: Column, texts: set[str]) -> np.ndarray:
+    return np.asarray(np.array([text.lower() in texts for text in column.texts()])[column.codes])

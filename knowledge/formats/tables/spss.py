@@ -1,0 +1,86 @@
+"""SPSS system files, with their value labels and missing codes."""
+
+import io
+from typing import Any
+
+import numpy as np
+
+from knowledge.engine.spelling import clean
+from knowledge.formats.tables.table import (
+    Column,
+    Declared,
+    Table,
+    check_shape,
+    text_column,
+    unique_names,
+)
+from scoreweb.errors import InputError
+
+SIGNATURES = (b"$FL2", b"$FL3")
+
+
+def read_spss(data: bytes, encoding: str) -> Table:
+    import pyreadstat
+
+    def read(**options: Any) -> Any:
+        return pyreadstat.read_sav(
+            io.BytesIO(data),
+            user_missing=True,
+            encoding=encoding or None,
+            output_format="dict",
+            **options,
+        )
+
+    try:
+        _, about = read(metadataonly=True)
+        check_shape(about.number_rows or 0, about.number_columns)
+        cells, about = read()
+    except (
+        pyreadstat.ReadstatError,
+        pyreadstat.PyreadstatError,
+        ValueError,
+        OverflowError,
+    ) as error:
+        raise InputError(
+            f"The SPSS file cannot be read ({error}). If its text is in an older encoding, name it."
+        ) from error
+    names, notes = unique_names(cells)
+    columns = tuple(
+        read_column(name, saved, cells.pop(saved), about)
+        for name, saved in zip(names, list(cells), strict=True)
+    )
+    if not columns or not len(columns[0].codes):
+        raise InputError("The SPSS file has no cases.")
+    return Table(columns, np.arange(1, len(columns[0].codes) + 1), tuple(notes))
+
+
+def read_column(name: str, saved: str, cells: Any, about: Any) -> Column:
+    labels = about.variable_value_labels.get(saved, {})
+    ranges = about.missing_ranges.get(saved, [])
+    spelled = {cell: cell_text(cell) for cell in cells if cell is not None and cell == cell}
+
+    def is_missing(cell: Any) -> bool:
+        return any(
+            type(cell) is type(each["lo"]) and each["lo"] <= cell <= each["hi"] for each in ranges
+        )
+
+    codes = {
+        cell_text(code): clean(label) for code, label in labels.items() if not is_missing(code)
+    }
+    answers = {text for cell, text in spelled.items() if text and not is_missing(cell)}
+    # Labels on only a few of a scale's numbers, such as its two ends, leave it a number.
+    if len(answers - codes.keys()) > len(answers) / 4:
+        codes = {}
+    declared = Declared(
+        "choice" if codes else None,
+        label=clean(about.column_names_to_labels.get(saved) or ""),
+        values=tuple(dict.fromkeys(codes.values())),
+        codes=codes,
+        unknown=tuple(sorted(text for cell, text in spelled.items() if is_missing(cell))),
+        decimal="." if about.readstat_variable_types[saved] != "string" else "",
+    )
+    return text_column(name, [spelled.get(cell, "") for cell in cells], declared)
+
+
+def cell_text(cell: object) -> str:
+    return f"{cell:.15g}" if isinstance(cell, float) else str(cell).strip()

@@ -1,0 +1,148 @@
+"""A table of text cells. Nothing is typed yet, so `007` and `None` are still as they were saved."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from knowledge.engine.ontology import QuestionType
+from knowledge.engine.spelling import Spellings, clean, fold, listed, suggestion
+from scoreweb.errors import InputError
+
+MAX_BYTES = 400 * 1024**2
+MAX_CELLS = 50_000_000
+MAX_COLUMNS = 5_000
+MAX_NAME = 300
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    """What a user may say about a file. Whatever is left out is found from the file."""
+
+    sheet: str = ""
+    encoding: str = ""
+    separator: str = ""
+    header_row: int | None = None  # the line with the columns' names; 0 if there is none
+    footer_rows: int | None = None  # how many rows at the end are not data
+    dictionary: bytes = b""  # the REDCap data dictionary
+
+
+@dataclass(frozen=True)
+class Declared:
+    """What the file itself says about a column."""
+
+    type: QuestionType | None = None
+    label: str = ""
+    values: tuple[str, ...] = ()
+    codes: Mapping[str, str] = field(default_factory=dict)  # what a saved code stands for
+    unknown: tuple[str, ...] = ()
+    decimal: str = ""
+    role: str = ""
+    reason: str = ""  # why it is left out
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Each distinct cell is held once, so that later work is done once a spelling."""
+
+    name: str
+    spellings: Any  # an Arrow array of the distinct cells, trimmed, in the order first met
+    codes: NDArray[np.int32]  # each row's position in `spellings`
+    declared: Declared = field(default_factory=Declared)
+
+    def texts(self) -> list[str]:
+        texts: list[str] = self.spellings.to_pylist()
+        return texts
+
+    def cells(self) -> list[str]:
+        texts = self.texts()
+        return [texts[code] for code in self.codes.tolist()]
+
+    def counts(self) -> NDArray[np.intp]:
+        return np.bincount(self.codes, minlength=len(self.spellings))
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    columns: tuple[Column, ...]
+    lines: NDArray[np.int64]  # each row's number in the file, as an editor or a spreadsheet counts
+    notes: tuple[str, ...] = ()  # what was left out or assumed
+    has_header: bool = True
+    sheet: str = ""
+    sheets: tuple[str, ...] = ()
+
+    @property
+    def size(self) -> int:
+        return len(self.lines)
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def rows(self) -> Iterator[tuple[str, ...]]:
+        return zip(*(column.cells() for column in self.columns), strict=True)
+
+    def column(self, name: str) -> Column:
+        """By its name or label, however that is capitalised, or by its position from 1."""
+        known = Spellings(((each.name, [each.declared.label]) for each in self.columns), names=True)
+        by_position = {str(position): each for position, each in enumerate(self.columns, 1)}
+        if name and (found := known.find(name)):
+            return self.columns[self.names.index(found)]
+        if name in by_position:
+            return by_position[name]
+        hint = suggestion(name, self.names)
+        if not self.has_header:
+            hint = (
+                "No header row was found, so its columns are called "
+                f"“column 1” to “column {len(self.columns)}”."
+            )
+        raise InputError(f"The file has no column “{name}”. {hint}")
+
+
+def text_column(name: str, cells: Any, declared: Declared | None = None) -> Column:
+    """From a list or an Arrow array of text."""
+    import pyarrow as pa
+
+    encoded = (pa.array(cells, pa.string()) if isinstance(cells, list) else cells).fill_null("")
+    encoded = encoded.dictionary_encode()
+    codes = np.array(encoded.indices, dtype=np.int32)
+    return Column(name, encoded.dictionary, codes, declared or Declared())
+
+
+def unique_names(names: Iterable[str]) -> tuple[list[str], list[str]]:
+    """Names for columns that have none or share one, and notes on the latter."""
+    unique, notes = [], []
+    taken: set[str] = set()
+    for position, typed in enumerate(names, 1):
+        name = first = clean(typed)[: MAX_NAME - 20] or f"column {position}"
+        while fold(name) in taken:
+            name = f"{name} (column {position})"
+        if name != first:
+            notes.append(f"Two columns are called “{first}”: the later one is now “{name}”.")
+        taken.add(fold(name))
+        unique.append(name)
+    return unique, notes
+
+
+def rows_text(lines: Sequence[int] | NDArray[Any]) -> str:
+    return f"row{'s' if len(lines) > 1 else ''} {listed(list(lines), 5)}"
+
+
+def check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(
+            f"The file is larger than the limit of {MAX_BYTES // 1024**2} MB. "
+            "Save it again without the columns that are not needed."
+        )
+
+
+def check_shape(rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise InputError(f"The table has {columns:,} columns, and the limit is {MAX_COLUMNS:,}.")
+    if rows * columns > MAX_CELLS:
+        raise InputError(
+            f"The table has more than the limit of {MAX_CELLS:,} cells (rows times columns). "
+            "Save it again without the rows and columns that are not needed."
+        )

@@ -43,9 +43,10 @@ def _schema(fields: Sequence[Field]) -> Element:
 
 def _chain(cards: Sequence[Element], fields: Fields, title: str) -> Element:
     segments = [tag("Segment", tag("True"), card, id=place) for place, card in enumerate(cards, 1)]
+    places = {score.diagnosis: place for place, score in enumerate(fields.rule_base.in_order, 1)}
     outputs = [
-        _derived(fields.new(result.label, result.values), _value(result))
-        for result in fields.results.values()
+        _derived(fields.new(result.label, result.values), _value(result), segmentId=places[name])
+        for (name, _), result in fields.results.items()
     ]
     return tag(
         "MiningModel",
@@ -143,8 +144,8 @@ def _outputs(score: Score, fields: Fields, known: Sequence[Test]) -> list[Elemen
     ]
 
 
-def _derived(field: Field, expression: Element) -> Element:
-    return tag("OutputField", expression, **_typed(field), feature="transformedValue")
+def _derived(field: Field, expression: Element, **source: int) -> Element:
+    return tag("OutputField", expression, **_typed(field), feature="transformedValue", **source)
 
 
 def _apply(function: str, *arguments: Element) -> Element:

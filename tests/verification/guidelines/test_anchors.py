@@ -1,0 +1,95 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scoreweb.errors import InputError
+from tests.verification.documents import FEVER, png, read, texts
+from verification.guidelines.anchors import Region, Span, match_passages, moved_span, quote
+from verification.guidelines.ranking import Ranking, advice
+
+
+def reopened(old, new):
+    matches = match_passages(old, new)
+    return [text for at, text in enumerate(texts(old)) if at not in matches]
+
+
+def paragraphs(*words):
+    return read("g.md", "\n\n".join(words))
+
+
+def test_a_quote_follows_its_passage_when_text_is_put_before_it():
+    old, new = paragraphs("Give 250 mg.", "Rest."), paragraphs("Ask.", "Give 250 mg.", "Rest.")
+    moved = moved_span(Span(0, 5, 1, 4), match_passages(old, new))
+    assert quote(new, moved) == quote(old, Span(0, 5, 1, 4)) == "250 mg. Rest"
+
+
+def test_a_quote_reopens_when_the_dose_beside_it_changes():
+    old, new = paragraphs("Give Examplin 250 mg."), paragraphs("Give Examplin 500 mg.")
+    assert moved_span(Span(0, 5, 0, 13), match_passages(old, new)) is None
+
+
+def test_a_quote_reopens_when_a_passage_is_put_into_it():
+    old, new = paragraphs("Give A", "Give B"), paragraphs("Give A", "OR", "Give B")
+    assert moved_span(Span(0, 0, 1, 6), match_passages(old, new)) is None
+
+
+def test_doses_that_change_places_do_not_slide():
+    old = paragraphs("Adults", "500 mg", "Children", "250 mg")
+    new = paragraphs("Adults", "250 mg", "Children", "500 mg")
+    assert {"500 mg", "250 mg"} <= set(reopened(old, new))
+
+
+def test_a_repeated_dose_does_not_slide_onto_its_twin():
+    old = paragraphs("Adults", "250 mg", "Children", "250 mg")
+    new = paragraphs("Adults", "500 mg", "Children", "250 mg")
+    assert match_passages(old, new) == {0: 0, 2: 2, 3: 3}
+
+
+def test_a_changed_heading_reopens_what_is_under_it_but_a_changed_title_does_not():
+    old = read("g.md", FEVER)
+    assert reopened(old, read("g.md", FEVER.replace("(synthetic)", "2"))) == ["Fever (synthetic)"]
+    assert reopened(old, read("g.md", FEVER.replace("## Children", "## Infants"))) == texts(old)[5:]
+
+
+@given(
+    st.lists(st.sampled_from("abcdef"), min_size=1), st.lists(st.sampled_from("abcdef"), min_size=1)
+)
+def test_matches_pair_equal_passages_one_to_one(before, after):
+    matches = match_passages(paragraphs(*before), paragraphs(*after))
+    assert all(before[old] == after[new] for old, new in matches.items())
+    assert len(set(matches.values())) == len(matches)
+
+
+@pytest.mark.parametrize(
+    "anchor",
+    [
+        Span(0, 0, 5, 1),
+        Span(-1, 0, 0, 1),
+        Span(0, 0, 0, 99),
+        Span(0, 3, 0, 3),
+        Region(1, (0, 0, 1, 1)),
+    ],
+)
+def test_a_place_outside_the_document_is_refused(anchor):
+    with pytest.raises(InputError):
+        quote(paragraphs("Give 5 mg."), anchor)
+
+
+def test_ranking_uses_the_words_and_their_headings():
+    document = read("g.md", FEVER)
+    assert Ranking(document).best("children, high fever: refer", 2) == [6, 2]
+    assert Ranking(document).best("nothing alike", 2) == []
+    assert advice(document) == [2, 3, 6, 7]
+
+
+def test_the_real_revision_reopens_everything_and_a_small_change_only_itself(shared):
+    folder = shared / "guidelines"
+    chapter = (folder / "cdc-std-2010-gonococcal.xhtml").read_text()
+    regimen = {"treat-gonc": (folder / "cdc-std-2010-gonococcal-regimen.png").read_bytes()}
+    old = read("g.xhtml", chapter, **regimen)
+    update = read("g.html", (folder / "cdc-std-2012-gonococcal-update.html").read_bytes())
+    assert match_passages(old, update) == {}
+    copy = read("g.xhtml", chapter.replace("250 mg", "500 mg", 1), **{"treat-gonc": png()})
+    picture, dose = reopened(old, copy)
+    assert picture == "treat-gonc.png"
+    assert "250 mg" in dose

@@ -1,0 +1,72 @@
+"""Uploaded HTML, reduced to the tags that carry a guideline's meaning."""
+
+import re
+
+import nh3
+from bs4 import BeautifulSoup
+
+from scoreweb.errors import InputError
+
+MAX_TAGS = 300_000
+MAX_DEPTH = 150
+
+HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
+INLINE = {"b", "strong", "i", "em", "u", "s", "strike", "del", "ins", "sub", "sup", "code"}
+DRAWINGS = {"img", "svg", "object", "embed", "iframe", "canvas"}
+# Blocks that are written out again, and blocks that only part one passage from the next.
+STRUCTURE = {"ul", "ol", "li", "table", "thead", "tbody", "tfoot", "tr", "td", "th", "caption"}
+DIVISIONS = {
+    *("p", "div", "section", "article", "main", "aside", "header", "footer", "nav", "hr", "pre"),
+    *("blockquote", "figure", "figcaption", "dl", "dt", "dd", "details", "summary", "center"),
+    *("address", "fieldset", "legend"),
+}
+KEPT = HEADINGS | INLINE | DRAWINGS | STRUCTURE | DIVISIONS | {"br"}
+DROPPED = {"script", "style", "title", "template", "noscript", "select", "textarea", "xml"}
+
+ATTRIBUTES = {
+    "img": {"src", "alt"},
+    "ol": {"start", "type"},
+    "td": {"colspan", "rowspan"},
+    "th": {"colspan", "rowspan"},
+}
+# XHTML's <title/> would swallow the whole page, since HTML takes it for an opening tag.
+SELF_CLOSED = re.compile(r"<(?!br\b)([a-z]\w*+)([^<>]*+)(?<=/)>", re.IGNORECASE)
+NESTING = re.compile(r"<(/?)(?:div|section|article|blockquote|table|ul|ol|dl)\b", re.IGNORECASE)
+TOO_DEEP = f"The document is nested more than {MAX_DEPTH} levels deep. Save it as a PDF."
+
+
+def clean(html: str) -> BeautifulSoup:
+    if html.count("<") > MAX_TAGS:
+        raise InputError(
+            f"The document has more than {MAX_TAGS:,} tags. Upload the chapter to review."
+        )
+    html = SELF_CLOSED.sub(r"<\1\2></\1>", html)
+    depth = 0
+    for closing in NESTING.findall(html):
+        depth = max(depth - 1, 0) if closing else depth + 1
+        if depth > MAX_DEPTH:
+            raise InputError(TOO_DEEP)
+    cleaned = nh3.clean(
+        html,
+        tags=KEPT,
+        clean_content_tags=DROPPED,
+        attributes=ATTRIBUTES,
+        url_schemes={"data", "http", "https", "file", "cid"},
+    )
+    # Wrapped, or a one-word document would be taken for a file name.
+    return BeautifulSoup(f"<div>{cleaned}</div>", "html.parser")
+
+
+def clean_stored(html: str) -> str:
+    """Stored pages can come from another site's archive, so they are cleaned before they show."""
+    return nh3.clean(
+        html,
+        tags=HEADINGS | INLINE | STRUCTURE | {"p", "br", "span", "img"},
+        attributes=ATTRIBUTES
+        | {
+            "*": {"data-passage"},
+            "img": {"data-picture", "alt", "width", "height"},
+            "span": {"hidden", "role", "aria-label"},
+        },
+        allowed_classes={"span": {"picture", "missing-picture"}},
+    )

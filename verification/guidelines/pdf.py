@@ -1,0 +1,186 @@
+"""A PDF's pages as pictures, and its words with their places, so that they can be selected."""
+
+import hashlib
+import io
+import json
+import math
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import pypdfium2 as pdfium
+from PIL import Image
+
+from scoreweb.errors import InputError
+from verification.guidelines.document import Box, Bundle, Document, Page, Passage, check_length
+from verification.guidelines.layout import Word, enclosing, paragraphs, usual_height
+from verification.guidelines.pictures import pixel_hash
+
+MAX_PAGES = 1000
+MAX_CHARACTERS = 5_000_000
+RENDERED_PIXELS = 1800  # along the longer side
+GRID = 100_000
+LINE_END_HYPHENS = ("\x02", "\ufffe")
+SMALLEST_PICTURE = 0.002  # of the page's area; below it are bullets and rules
+HEADING_SIZE = 1.15
+
+# PDFium is not thread-safe, even across documents. Every call holds this, closing included.
+_PDFIUM = threading.RLock()
+
+Source = bytes | Path
+
+
+@contextmanager
+def _opened(source: Source) -> Iterator[pdfium.PdfDocument]:
+    try:
+        with _PDFIUM:
+            pdf = pdfium.PdfDocument(source)
+        try:
+            yield pdf
+        finally:
+            with _PDFIUM:
+                pdf.close()
+    except pdfium.PdfiumError as error:
+        if "password" in str(error).lower():
+            raise InputError("This PDF needs a password. Save a copy without one.") from None
+        raise InputError("This PDF is damaged. Download or save it again.") from None
+
+
+@contextmanager
+def _page(pdf: pdfium.PdfDocument, number: int) -> Iterator[pdfium.PdfPage]:
+    with _PDFIUM, closing(pdf[number - 1]) as page:
+        yield page
+
+
+def read_pdf(content: bytes) -> Bundle:
+    reader = _Reader()
+    with _opened(content) as pdf:
+        with _PDFIUM:
+            count = len(pdf)
+        if count > MAX_PAGES:
+            raise InputError(
+                f"This PDF has {count:,} pages, and the limit is {MAX_PAGES:,}. "
+                "Upload the chapter to review."
+            )
+        for number in range(1, count + 1):
+            with _page(pdf, number) as page:
+                reader.read(page, number)
+    return Bundle(Document(tuple(reader.passages), pages=tuple(reader.pages)), reader.parts)
+
+
+def page_picture(source: Source, number: int, box: Box = (0, 0, 1, 1)) -> bytes:
+    """A page, or a region of it, as PNG. The same pixels give the same bytes."""
+    with _opened(source) as pdf, _page(pdf, number) as page:
+        image = _render(page)
+    left, top = int(box[0] * image.width), int(box[1] * image.height)
+    width, height = math.ceil(box[2] * image.width), math.ceil(box[3] * image.height)
+    encoded = io.BytesIO()
+    image.crop((left, top, left + width, top + height)).save(encoded, "PNG", compress_level=1)
+    return encoded.getvalue()
+
+
+def _render(page: pdfium.PdfPage) -> Image.Image:
+    with closing(page.render(scale=RENDERED_PIXELS / max(*page.get_size(), 1))) as bitmap:
+        image: Image.Image = bitmap.to_pil().copy()
+    return image
+
+
+class _Frame:
+    """From PDF coordinates to shares of the page as it is shown, cropped and turned."""
+
+    def __init__(self, page: pdfium.PdfPage) -> None:
+        convert = pdfium.PdfPosConv(page, (0, 0, GRID, GRID, 0)).to_bitmap
+        self.origin, across, up = convert(0, 0), convert(1000, 0), convert(0, 1000)
+        self.across = [(across[axis] - self.origin[axis]) / 1000 for axis in (0, 1)]
+        self.up = [(up[axis] - self.origin[axis]) / 1000 for axis in (0, 1)]
+
+    def box(self, left: float, bottom: float, right: float, top: float) -> Box:
+        (x0, x1), (y0, y1) = (
+            sorted(
+                (self.origin[axis] + x * self.across[axis] + y * self.up[axis]) / GRID
+                for x, y in ((left, bottom), (right, top))
+            )
+            for axis in (0, 1)
+        )
+        return round(x0, 4), round(y0, 4), round(x1 - x0, 4), round(y1 - y0, 4)
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.passages: list[Passage] = []
+        self.pages: list[Page] = []
+        self.parts: dict[str, bytes] = {}
+        self.heading: tuple[str, ...] = ()
+        self.characters = 0
+
+    def read(self, page: pdfium.PdfPage, number: int) -> None:
+        frame, first = _Frame(page), len(self.passages)
+        with closing(page.get_textpage()) as text:
+            self.characters += text.count_chars()
+            if self.characters > MAX_CHARACTERS:
+                raise InputError(
+                    f"This PDF has more than {MAX_CHARACTERS:,} characters. "
+                    "Upload the chapter to review."
+                )
+            words = list(_words(text, frame))
+        scanned = not words and next(page.get_objects(), None) is not None
+        pictures = _pictures(page, frame)
+        if scanned and not pictures:
+            pictures = [(pixel_hash(_render(page)), (0, 0, 1, 1))]
+        layer = self.text(words, number)
+        for digest, box in pictures:
+            label = f"Picture on page {number}"
+            self.passages.append(Passage("picture", label, picture=digest, page=number))
+            layer.append({"box": box, "words": []})
+        check_length(self.passages)
+        width, height = (max(round(side), 1) for side in page.get_size())
+        self.pages.append(Page(width, height, first, len(self.passages), scanned))
+        self.parts[f"pages/{number}"] = json.dumps(layer, separators=(",", ":")).encode()
+
+    def text(self, words: list[Word], number: int) -> list[dict[str, object]]:
+        layer: list[dict[str, object]] = []
+        usual = usual_height(words)
+        for paragraph in paragraphs(words):
+            texts = [word.text + word.after for word in paragraph[:-1]] + [paragraph[-1].text]
+            text = "".join(texts)
+            if len(text) < 200 and usual_height(paragraph) > HEADING_SIZE * usual:
+                self.passages.append(Passage("heading", text, page=number))
+                self.heading = (text,)
+            else:
+                self.passages.append(Passage("text", text, self.heading, page=number))
+            placed = [[each, *word.box] for each, word in zip(texts, paragraph, strict=True)]
+            layer.append({"box": enclosing(paragraph), "words": placed})
+        return layer
+
+
+def _words(text: pdfium.PdfTextPage, frame: _Frame) -> Iterator[Word]:
+    letters: list[str] = []
+    count = text.count_chars()
+    for at in range(count + 1):
+        code = pdfium.raw.FPDFText_GetUnicode(text, at) if at < count else 32
+        letter = chr(code) if 0 < code <= 0x10FFFF else "\ufffd"
+        hyphen = letter in LINE_END_HYPHENS
+        if not letter.isspace():
+            letters.append("-" if hyphen else letter)
+        if letters and (hyphen or letter.isspace()):
+            last = at if hyphen else at - 1
+            ends = [text.get_charbox(each, loose=True) for each in (last - len(letters) + 1, last)]
+            lefts, bottoms, rights, tops = zip(*ends, strict=True)
+            # Letters beyond 16 bits come as two halves.
+            word = "".join(letters).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+            box = frame.box(min(lefts), min(bottoms), max(rights), max(tops))
+            yield Word(word, box, "" if hyphen else " ")
+            letters = []
+
+
+def _pictures(page: pdfium.PdfPage, frame: _Frame) -> list[tuple[str, Box]]:
+    found = []
+    for image in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE]):
+        bounds, container = image.get_bounds(), image.container
+        while container is not None:
+            bounds, container = container.get_matrix().on_rect(*bounds), container.container
+        box = frame.box(*bounds)
+        if box[2] * box[3] >= SMALLEST_PICTURE:
+            found.append((hashlib.sha256(image.get_data()).hexdigest(), box))
+    return found

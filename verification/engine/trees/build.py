@@ -1,0 +1,71 @@
+"""Build a named view of a behaviour, and check it on every vector."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import prod
+
+from scoreweb.errors import InputError
+from scoreweb.progress import Progress, part, silent
+from verification.engine.behaviour import Behaviour
+from verification.engine.trees.c45 import c45
+from verification.engine.trees.factorize import factorize
+from verification.engine.trees.findings import find
+from verification.engine.trees.outline import Outline
+from verification.engine.trees.reach import Reach
+from verification.engine.trees.replay import wrong_vectors
+from verification.engine.trees.table import Table
+from verification.engine.trees.view import View
+
+KINDS = ("readable", "smallest", "factorized", "c45")
+MAX_LINES = 2_000_000
+
+
+class TooLong(InputError):
+    def __init__(self, view: View, limit: int) -> None:
+        self.lines = view.lines
+        advice = "Fix some variables" if view.kind == "readable" else "Use the readable view"
+        super().__init__(
+            f"The {view.kind} view would have {view.lines:,} lines, and the limit is {limit:,}. "
+            f"{advice}, or verify the system in parts."
+        )
+
+
+def build_view(
+    behaviour: Behaviour,
+    kind: str = "readable",
+    first: Sequence[str] = (),
+    progress: Progress = silent,
+    max_lines: int = MAX_LINES,
+) -> View:
+    """`first` names variables to ask about before any other, in this order."""
+    check_request([variable.name for variable in behaviour.variables], kind, first)
+    if not behaviour.size:
+        raise InputError("No vector was run, so there is nothing to show. Check the constraints.")
+    progress(0, "Looking for unused variables, errors and gaps")
+    table = Table.of(behaviour).essential()
+    view = View(kind, behaviour.size, behaviour.variables, (), first=tuple(first))
+    view = _fill(view, behaviour, table, part(progress, 0.05, 0.85))
+    if view.lines > max_lines:
+        raise TooLong(view, max_lines)
+    progress(0.85, "Replaying the view on every vector")
+    if len(wrong := wrong_vectors(view, behaviour)):
+        raise AssertionError(f"The {kind} view gets {len(wrong)} vectors wrong.")
+    if behaviour.size < prod(len(variable.values) for variable in behaviour.variables):
+        view = replace(view, partial=Reach(Outline(view), behaviour).partial())
+    return replace(view, findings=find(behaviour, table))
+
+
+def check_request(variables: Sequence[str], kind: str, first: Sequence[str]) -> None:
+    if kind not in KINDS:
+        raise InputError(f"There is no view “{kind}”. Choose one of {', '.join(KINDS)}.")
+    for name in first:
+        if name not in variables:
+            raise InputError(f"There is no variable “{name}”. There are: {', '.join(variables)}.")
+        if first.count(name) > 1:
+            raise InputError(f"“{name}” is listed twice among the first variables. List it once.")
+
+
+def _fill(view: View, behaviour: Behaviour, table: Table, progress: Progress) -> View:
+    names = [variable.name for variable in behaviour.variables]
+    tree = c45(behaviour, [names.index(name) for name in view.first], progress)
+    return replace(view, trees=(tree if view.kind == "c45" else factorize(tree, view.variables),))

@@ -1,0 +1,122 @@
+"""A view as JSON, and back."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from scoreweb.errors import InputError
+from verification.engine.behaviour import Sum, Term, Variable
+from verification.engine.trees.view import Branch, Findings, Forest, Node, Region, View
+
+FORMAT = "scoreweb-view"
+VERSION = 1
+
+Json = dict[str, Any]
+
+
+def to_json(view: View) -> Json:
+    roots = {root: _node_json(node, root, view.partial) for root, node in view.roots()}
+    found = view.findings
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "kind": view.kind,
+        "vectors": view.vectors,
+        "lines": view.lines,
+        "first": list(view.first),
+        "variables": [{"name": v.name, "values": list(v.values)} for v in view.variables],
+        "unused_variables": list(found.unused_variables),
+        "never_given": list(found.never_given),
+        "error_vectors": found.error_vectors,
+        "errors": [_region_json(region) for region in found.errors],
+        "gap": found.gap and _region_json(found.gap),
+        "sums": {name: _sum_json(card) for name, card in view.sums.items()},
+        "trees": [node for root, node in roots.items() if root not in view.sections],
+        "sections": {name: roots[name] for name in view.sections},
+    }
+
+
+def _node_json(node: Node, place: str, partial: frozenset[str]) -> Json:
+    document: Json = {"outputs": list(node.outputs)}
+    if place in partial:
+        document["partial"] = True
+    if node.total:
+        document["total"] = node.total
+    if node.see:
+        document["see"] = node.see
+    if node.split is not None:
+        document["split"] = node.split
+        document["children"] = [
+            {"values": list(branch.values)}
+            | ({"other": True} if branch.other else {})
+            | _node_json(branch.node, f"{place}.{number}", partial)
+            for number, branch in enumerate(node.branches, 1)
+        ]
+    return document
+
+
+def _sum_json(card: Sum) -> Json:
+    terms = [{"when": _lists(term.when), "points": _plain(term.points)} for term in card.terms]
+    return {"base": _plain(card.base), "terms": terms}
+
+
+def _region_json(region: Region) -> Json:
+    return asdict(region) | {"where": _lists(region.where)}
+
+
+def _plain(number: float) -> float:
+    return int(number) if float(number).is_integer() else float(number)
+
+
+def _lists(when: Mapping[str, tuple[str, ...]]) -> dict[str, list[str]]:
+    return {name: list(values) for name, values in when.items()}
+
+
+def _tuples(when: Json) -> dict[str, tuple[str, ...]]:
+    return {name: tuple(values) for name, values in when.items()}
+
+
+def from_json(document: Json) -> View:
+    """Read what `to_json` wrote. The order of the sections and of the sums matters."""
+    if (document.get("format"), document.get("version")) != (FORMAT, VERSION):
+        raise InputError("This view was saved in a format that this ScoreWeb cannot read. Upgrade.")
+    forest, partial = Forest(), set()
+
+    def node(each: Json, place: str) -> Node:
+        if each.get("partial"):
+            partial.add(place)
+        branches = tuple(
+            Branch(tuple(child["values"]), node(child, f"{place}.{number}"), "other" in child)
+            for number, child in enumerate(each.get("children", ()), 1)
+        )
+        outputs = tuple(each["outputs"])
+        return forest.node(outputs, each.get("split"), branches, each.get("see"), each.get("total"))
+
+    trees = tuple(node(tree, f"t{number}") for number, tree in enumerate(document["trees"], 1))
+    sections = {name: node(section, name) for name, section in document["sections"].items()}
+    return View(
+        kind=document["kind"],
+        vectors=document["vectors"],
+        variables=tuple(Variable(v["name"], tuple(v["values"])) for v in document["variables"]),
+        trees=trees,
+        sections=sections,
+        sums={name: _sum(name, card) for name, card in document["sums"].items()},
+        first=tuple(document["first"]),
+        findings=Findings(
+            unused_variables=tuple(document["unused_variables"]),
+            never_given=tuple(document["never_given"]),
+            errors=tuple(map(_region, document["errors"])),
+            error_vectors=document["error_vectors"],
+            gap=document["gap"] and _region(document["gap"]),
+        ),
+        partial=frozenset(partial),
+    )
+
+
+def _sum(name: str, card: Json) -> Sum:
+    terms = tuple(Term(_tuples(term["when"]), term["points"]) for term in card["terms"])
+    return Sum(name, terms, card["base"])
+
+
+def _region(region: Json) -> Region:
+    return Region(**region | {"where": _tuples(region["where"])})

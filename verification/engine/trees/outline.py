@@ -1,0 +1,141 @@
+"""A view as numbered lines, which pages draw and reviews judge.
+
+Ids are positions, and hold as long as the view does: `t1.2.1` is in the first tree, `A.3` in
+section A, and `c1.4` is the fourth line of the card `c1`. A line of a section can be reached in
+several ways. A *path* names one: the ids of the lines that led into sections, outermost first.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from verification.engine.behaviour import Sum, Term
+from verification.engine.trees.view import Node, View, total_text
+from verification.engine.trees.wording import Wording, all_of, points_text
+
+Path = tuple[str, ...]
+Kind = Literal["tree", "section", "branch", "card", "term"]
+
+
+@dataclass(eq=False, slots=True)
+class Line:
+    id: str
+    kind: Kind
+    label: str  # as drawn
+    parent: "Line | None" = field(default=None, repr=False)
+    condition: str = ""  # as in a sentence, with <other> spelled out
+    node: Node | None = None
+    values: tuple[str, ...] = ()
+    card: Sum | None = None
+    term: Term | None = None
+    children: list["Line"] = field(default_factory=list, repr=False)
+
+    @property
+    def root(self) -> str:
+        """The id of its tree, section or card."""
+        return self.id.partition(".")[0]
+
+    @property
+    def see(self) -> str | None:
+        return self.node.see if self.node else None
+
+    @property
+    def leaf(self) -> bool:
+        """Whether vectors end here."""
+        return bool(self.node and not self.children and not self.see)
+
+    @property
+    def says(self) -> tuple[str, ...]:
+        """Its own recommendations, or its points."""
+        if self.node:
+            total = [f"the total of “{self.node.total}”"] if self.node.total else []
+            return (*self.node.outputs, *total)
+        if self.term:
+            return (points_text(self.term.points),)
+        return (f"start at {total_text(self.card.base)}",) if self.card and self.card.base else ()
+
+    @property
+    def content_key(self) -> str:
+        """For a card or a term: the same in any view, for as long as its content is."""
+        terms = [self.term] if self.term else self.card.terms if self.card else []
+        parts = [(sorted((n, sorted(v)) for n, v in t.when.items()), t.points + 0.0) for t in terms]
+        base = self.card.base + 0.0 if self.card and not self.term else None
+        return hashlib.sha256(json.dumps([sorted(parts), base]).encode()).hexdigest()[:32]
+
+
+class Outline:
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self.lines: dict[str, Line] = {}  # in reading order: cards, trees, sections
+        self.roots: list[Line] = []
+        # For each section, the lines that lead into it.
+        self.entries: dict[str, list[Line]] = {name: [] for name in view.sections}
+        self._wording = Wording(view)
+        self._labels: dict[Node, list[tuple[str, str]]] = {}
+        for number, card in enumerate(view.sums.values(), 1):
+            head = self._add(Line(f"c{number}", "card", card.name, card=card))
+            for index, term in enumerate(card.terms, 1):
+                when = self._wording.when(term.when)
+                self._add(
+                    Line(f"{head.id}.{index}", "term", when, head, when, card=card, term=term)
+                )
+        for root, node in view.roots():
+            if root in view.sections:
+                self._grow(Line(root, "section", f"section {root}", node=node), node)
+            else:
+                label = "all vectors" if len(view.trees) == 1 else f"tree {root[1:]}, all vectors"
+                self._grow(Line(root, "tree", label, node=node), node)
+
+    def _add(self, line: Line) -> Line:
+        self.lines[line.id] = line
+        (line.parent.children if line.parent else self.roots).append(line)
+        return line
+
+    def _grow(self, line: Line, node: Node) -> None:
+        self._add(line)
+        if node.see:
+            self.entries[node.see].append(line)
+        if node not in self._labels:
+            words = self._wording
+            self._labels[node] = [
+                (words.label(node, b), words.branch(node, b)) for b in node.branches
+            ]
+        for index, (values, child, _) in enumerate(node.branches):
+            label, condition = self._labels[node][index]
+            place = f"{line.id}.{index + 1}"
+            self._grow(Line(place, "branch", label, line, condition, child, values), child)
+
+    def paths(self, line_id: str) -> Iterator[Path]:
+        """Every way to a line. Outside sections there is one, and it is empty."""
+        root = self.lines[line_id].root
+        if root not in self.entries:
+            yield ()
+        for entry in self.entries.get(root, ()):
+            for path in self.paths(entry.id):
+                yield (*path, entry.id)
+
+    def trail(self, line_id: str, path: Sequence[str] = ()) -> list[Line]:
+        """The lines from the top down to this one. With no path it starts at its own section."""
+        trail = []
+        for step in reversed([*path, line_id]):
+            line: Line | None = self.lines[step]
+            while line:
+                trail.append(line)
+                line = line.parent
+        return trail[::-1]
+
+    def sentence(self, line_id: str, path: Sequence[str] = ()) -> str:
+        """Such as "If problem = poor tolerance and BMI > 27"."""
+        trail = self.trail(line_id, path)
+        top, conditions = trail[0], all_of([line.condition for line in trail if line.condition])
+        if top.kind == "tree":
+            return f"If {conditions}" if conditions else "For all vectors"
+        where = f"In {top.label}" if top.kind == "section" else f"On the card “{top.label}”"
+        return f"{where}, if {conditions}" if conditions else where
+
+    def inherited(self, line_id: str, path: Sequence[str] = ()) -> tuple[str, ...]:
+        """What the lines above it recommend. Its own recommendations are `Line.says`."""
+        above = self.trail(line_id, path)[:-1]
+        return tuple(said for line in above if line.node for said in line.says)

@@ -1,0 +1,123 @@
+"""A view: trees, the sections that they share, and the sums that they use."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from verification.engine.behaviour import Outputs, Sum, Variable
+
+
+class Branch(NamedTuple):
+    values: tuple[str, ...]  # in full, also where they print as <other>
+    node: "Node"
+    other: bool = False
+
+
+@dataclass(eq=False, slots=True)
+class Node:
+    """Nodes never change, and compare by identity: a `Forest` makes equal subtrees one object."""
+
+    outputs: Outputs = ()
+    split: str | None = None  # a variable or a sum
+    branches: tuple[Branch, ...] = ()
+    see: str | None = None  # the section in which to go on
+    total: str | None = None  # the sum whose value is an output
+    size: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.size = 1 + sum([branch.node.size for branch in self.branches])
+
+
+class Forest:
+    """Makes nodes, each distinct subtree once."""
+
+    def __init__(self) -> None:
+        self._nodes: dict[tuple[object, ...], Node] = {}
+
+    def node(
+        self,
+        outputs: Outputs = (),
+        split: str | None = None,
+        branches: tuple[Branch, ...] = (),
+        see: str | None = None,
+        total: str | None = None,
+    ) -> Node:
+        key = (outputs, split, branches, see, total)
+        if (node := self._nodes.get(key)) is None:
+            node = self._nodes[key] = Node(*key)
+        return node
+
+    def saying(self, node: Node, outputs: Outputs) -> Node:
+        """The same subtree with other outputs at its top."""
+        return self.node(outputs, node.split, node.branches, node.see, node.total)
+
+
+@dataclass(frozen=True)
+class Region:
+    """The vectors that get one error, or no recommendation."""
+
+    output: str | None
+    vectors: int
+    # What all of them have in common. Other vectors may have it too, unless `exact`.
+    where: Mapping[str, tuple[str, ...]]
+    exact: bool
+    example: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What is worth knowing about the system before reading its view."""
+
+    unused_variables: tuple[str, ...] = ()
+    never_given: tuple[str, ...] = ()
+    errors: tuple[Region, ...] = ()  # the most frequent ones
+    error_vectors: int = 0
+    gap: Region | None = None
+
+
+@dataclass(frozen=True)
+class View:
+    """A vector's outputs are all those met on its way through every tree."""
+
+    kind: str
+    vectors: int
+    variables: tuple[Variable, ...]
+    trees: tuple[Node, ...]
+    # A section refers only to sections after it.
+    sections: Mapping[str, Node] = field(default_factory=dict)
+    sums: Mapping[str, Sum] = field(default_factory=dict)
+    first: tuple[str, ...] = ()
+    findings: Findings = Findings()
+    # The ids of the nodes whose conditions may also fit combinations that were not run.
+    partial: frozenset[str] = frozenset()
+
+    @property
+    def lines(self) -> int:
+        nodes = sum(root.size for _, root in self.roots())
+        return nodes + sum(len(card.terms) for card in self.sums.values())
+
+    def roots(self) -> Iterator[tuple[str, Node]]:
+        """Trees, then sections, each with its id. The children of `t1` are `t1.1`, `t1.2`, …"""
+        for number, tree in enumerate(self.trees, 1):
+            yield f"t{number}", tree
+        yield from self.sections.items()
+
+
+def total_text(total: float) -> str:
+    """How a view spells the value of a sum."""
+    return f"{total:.10g}"
+
+
+def distinct_nodes(*roots: Node) -> list[Node]:
+    """Each distinct subtree once, children before their parents."""
+    found: dict[Node, None] = {}
+
+    def visit(node: Node) -> None:
+        if node not in found:
+            for branch in node.branches:
+                visit(branch.node)
+            found[node] = None
+
+    for root in roots:
+        visit(root)
+    return list(found)

@@ -1,0 +1,137 @@
+"""Conditions and findings in words."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import groupby
+
+from verification.engine.behaviour import ERROR, Variable
+from verification.engine.trees.view import Branch, Node, Region, View, total_text
+
+NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?")
+UNKNOWN = {"", "unknown", "null"}
+# Values that are worded as conditions already, such as "<= 27".
+COMPARISONS = ("<", ">", "≤", "≥", "=")
+# A longer list of values than this prints as "not" the others, if they are far fewer.
+LONG_LIST = 3
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def points_text(points: float) -> str:
+    return ("+" if points > 0 else "") + total_text(points).replace("-", "−")
+
+
+def either(words: Sequence[str], last: str = "or") -> str:
+    return f" {last} ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+class Wording:
+    """Words the conditions of one view. A range never spans a value that its branch lacks."""
+
+    def __init__(self, view: View) -> None:
+        self.variables = {variable.name: variable for variable in view.variables}
+        self.ranges = view.kind not in ("c45", "factorized")
+        self._numbers = {variable.name: _numbers(variable) for variable in view.variables}
+        self._said: dict[tuple[str, tuple[str, ...], bool], str] = {}
+
+    def label(self, parent: Node, branch: Branch) -> str:
+        """How a branch reads beside its siblings."""
+        variable = self.variables.get(parent.split or "")
+        listed = sum(len(each.values) for each in parent.branches)
+        # Where a value was not run, <other> would seem to take it in.
+        if branch.other and (variable is None or listed == len(variable.values)):
+            return f"{parent.split} = <other>"
+        return self.branch(parent, branch)
+
+    def branch(self, parent: Node, branch: Branch) -> str:
+        """How a branch reads on its own."""
+        name = parent.split or ""
+        if name not in self.variables:
+            totals = sorted((v for each in parent.branches for v in each.values), key=float)
+            return _condition(name, _ranges(totals, branch.values, open_ends=True))
+        grouped = self.ranges and any(len(each.values) > 1 for each in parent.branches)
+        return self.condition(name, branch.values, open_ends=grouped)
+
+    def when(self, conditions: Mapping[str, tuple[str, ...]]) -> str:
+        parts = [self.condition(name, values) for name, values in conditions.items()]
+        return all_of(parts) or "always"
+
+    def condition(self, name: str, values: tuple[str, ...], open_ends: bool = True) -> str:
+        key = (name, values, open_ends)
+        if key not in self._said:
+            self._said[key] = self._word(self.variables[name], values, open_ends)
+        return self._said[key]
+
+    def _word(self, variable: Variable, values: tuple[str, ...], open_ends: bool) -> str:
+        numbers, chosen = self._numbers[variable.name], set(values)
+        words = set(variable.values).difference(numbers)
+        rest = [value for value in variable.values if value not in chosen]
+        if not numbers and len(values) > LONG_LIST and 0 < 2 * len(rest) < len(values):
+            return f"{variable.name} is not {either([value or '(empty)' for value in rest])}"
+        # Beside a value such as "5 or more", a range with an open end would mislead.
+        open_ends = open_ends and len(numbers) > 2 and {w.lower() for w in words} <= UNKNOWN
+        named = [value or "(empty)" for value in values if value in words]
+        return _condition(variable.name, [*_ranges(numbers, chosen, open_ends), *named])
+
+
+def all_of(conditions: Sequence[str]) -> str:
+    if len(conditions) > 1:
+        conditions = [f"({each})" if " or " in each else each for each in conditions]
+    return " and ".join(conditions)
+
+
+def _numbers(variable: Variable) -> list[str]:
+    return sorted(filter(NUMBER.fullmatch, variable.values), key=float)
+
+
+def _ranges(numbers: Sequence[str], chosen: Collection[str], open_ends: bool) -> list[str]:
+    parts, inside = [], set(chosen)
+    for taken, group in groupby(numbers, inside.__contains__):
+        run = list(group)
+        low, high = run[0] == numbers[0], run[-1] == numbers[-1]
+        if not taken:
+            continue
+        if open_ends and low != high:
+            parts.append(f"≤ {run[-1]}" if low else f"≥ {run[0]}")
+        else:
+            parts.append(run[0] if len(run) == 1 else f"{run[0]} to {run[-1]}")
+    return parts
+
+
+def _condition(name: str, parts: Sequence[str]) -> str:
+    if not parts:
+        return f"{name} has none of its values"
+    return f"{name} {'' if parts[0].startswith(COMPARISONS) else '= '}{either(parts)}"
+
+
+def finding_sentences(view: View) -> Iterator[tuple[str, str]]:
+    """Each finding as its kind (error, gap, unused or never) and a sentence."""
+    found, wording = view.findings, Wording(view)
+    for region in found.errors:
+        error = (region.output or "").removeprefix(ERROR)
+        gets = f"{_get(region.vectors)} the error “{error}”"
+        yield "error", f"{gets}{_where(region, wording)}"
+    if (more := found.error_vectors - sum(region.vectors for region in found.errors)) > 0:
+        yield "error", f"{_get(more)} other errors."
+    if found.gap:
+        yield "gap", f"{_get(found.gap.vectors)} no recommendation{_where(found.gap, wording)}"
+    if names := [f"“{name}”" for name in found.unused_variables]:
+        verb = "changes" if len(names) == 1 else "change"
+        yield "unused", f"{either(names, 'and')} never {verb} the output."
+    if names := [f"“{name}”" for name in found.never_given]:
+        verb = "is" if len(names) == 1 else "are"
+        yield "never", f"{either(names, 'and')} {verb} declared, but never recommended."
+
+
+def _get(vectors: int) -> str:
+    return f"{counted(vectors, 'vector')} {'gets' if vectors == 1 else 'get'}"
+
+
+def _where(region: Region, wording: Wording) -> str:
+    where = all_of([wording.condition(*each, open_ends=False) for each in region.where.items()])
+    if region.exact:
+        return f": all those with {where}." if where else "."
+    example = ", ".join(wording.condition(n, (v,), False) for n, v in region.example.items())
+    return f"{f', all with {where}' if where else ''}. For example: {example}."

@@ -119,4 +119,5 @@ def _sum(name: str, card: Json) -> Sum:
 
 
 def _region(region: Json) -> Region:
-    return Region(**region | {"where": _tuples(region["where"])})
+    where = _tuples(region["where"])
+    return Region(region["output"], region["vectors"], where, region["exact"], region["example"])

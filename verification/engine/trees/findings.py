@@ -35,7 +35,8 @@ def find(behaviour: Behaviour, essential: Table) -> Findings:
 
 
 def _region(behaviour: Behaviour, output: str | None, inside: Mask) -> Region:
-    columns, where = columns_of(behaviour), {}
+    columns = columns_of(behaviour)
+    where: dict[str, tuple[str, ...]] = {}
     around = np.ones(behaviour.size, bool)
     for name, (variable, codes) in columns.items():
         seen = np.flatnonzero(np.bincount(codes[inside]))

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from knowledge.engine.hierarchy import inverted, specific_first
 from knowledge.engine.ontology import Ontology
 
 UNKNOWN = -1
@@ -48,3 +49,24 @@ class CaseBase:
             diagnoses={name: has[rows] for name, has in self.diagnoses.items()},
             patients=None if self.patients is None else self.patients[rows],
         )
+
+
+def generalised(cases: CaseBase) -> CaseBase:
+    """The cases with each specific diagnosis, and each specific yes, counted as general too.
+
+    A general question that the cases never ask is “no” where all its specific ones are.
+    """
+    diagnoses = dict(cases.diagnoses)
+    parents = {name: each.parents for name, each in cases.ontology.diagnoses.items()}
+    for name in specific_first(parents):
+        for parent in parents[name] if name in diagnoses else ():
+            diagnoses[parent] = diagnoses[name] | diagnoses.get(parent, False)
+
+    answers = dict(cases.answers)
+    parents = {name: each.parents for name, each in cases.ontology.questions.items()}
+    children = inverted(parents)
+    for name in specific_first(parents):
+        if specific := [answers[child] for child in children.get(name, ()) if child in answers]:
+            given = answers.get(name, np.min(specific, axis=0))
+            answers[name] = np.where(np.max(specific, axis=0) == 1, np.int8(1), given)
+    return replace(cases, answers=answers, diagnoses=diagnoses)

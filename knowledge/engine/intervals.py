@@ -44,6 +44,10 @@ class Interval:
     def empty(self) -> bool:
         return bool(self.start and self.end and self.start >= self.end)
 
+    def overlaps(self, other: "Interval") -> bool:
+        start = max(filter(None, (self.start, other.start)), default=None)
+        return not Interval(start, min(filter(None, (self.end, other.end)), default=None)).empty
+
     def __str__(self) -> str:
         bounds = [str(self.start)] if self.start else []
         if self.end:

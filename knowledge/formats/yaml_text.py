@@ -15,6 +15,10 @@ PLAIN_TAGS = {None, "!"} | {
 }
 
 
+class Bare(str):
+    """Text that was typed without quotes."""
+
+
 def load_yaml(data: bytes | str) -> Any:
     """Nested dicts, lists and strings. A value that is left empty is None."""
     if len(data) > MAX_BYTES:
@@ -32,10 +36,19 @@ def load_yaml(data: bytes | str) -> Any:
         raise InputError("The file is not YAML text: it holds control characters.") from error
 
 
+yaml.SafeDumper.add_representer(Bare, lambda dumper, text: dumper.represent_str(str(text)))
+
+
 def dump_yaml(document: object) -> str:
     return yaml.safe_dump(
         document, allow_unicode=True, sort_keys=False, default_flow_style=None, width=100
     )
+
+
+def scalar(event: Any) -> str | None:
+    if event.style or event.tag == "tag:yaml.org,2002:str":
+        return str(event.value)
+    return None if event.value in ("", "~") else Bare(event.value)
 
 
 def refusal(event: Any, problem: str) -> InputError:
@@ -73,7 +86,7 @@ class Builder:
         items, deepest, self.deepest = self.items, self.deepest, depth
         self.count(event, 1 + len(getattr(event, "value", "")) // 100, depth)
         if isinstance(event, yaml.ScalarEvent):
-            value = None if event.value in ("", "~") and not event.style else event.value
+            value = scalar(event)
         elif isinstance(event, yaml.SequenceStartEvent):
             value = [self.node(each, depth + 1) for each in iter(self.inner, None)]
         else:

@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from knowledge.engine.ontology import QuestionType
+from knowledge.engine.ontology import MAX_NAME, QuestionType
 from knowledge.engine.spelling import Spellings, clean, fold, listed, suggestion
 from scoreweb.errors import InputError
 
 MAX_BYTES = 400 * 1024**2
 MAX_CELLS = 50_000_000
 MAX_COLUMNS = 5_000
-MAX_NAME = 300
 
 
 @dataclass(frozen=True)

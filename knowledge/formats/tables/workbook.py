@@ -3,9 +3,9 @@
 import io
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime, time
-from typing import IO
+from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
 from python_calamine import (
@@ -91,7 +91,8 @@ def column_number(letters: bytes) -> int:
 
 def numbered_rows(sheet: CalamineSheet) -> Iterator[tuple[int, list[str]]]:
     if sheet.height:
-        for line, row in enumerate(sheet.iter_rows(preserve_errors=True), 1):
+        rows: Iterable[list[Any]] = sheet.iter_rows(preserve_errors=True)
+        for line, row in enumerate(rows, 1):
             yield line, [cell if type(cell) is str else cell_text(cell) for cell in row]
 
 

@@ -1,0 +1,127 @@
+"""The distinct cells of one column, sorted into numbers and words."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from functools import cached_property
+
+import numpy as np
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from knowledge.engine.spelling import clean, fold
+from knowledge.formats.tables import Column
+
+PLAIN = r"^-?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?$"
+PADDED = r"^0\d+$"
+# With either mark, these could be a little over 1 or over a thousand.
+TWO_WAYS = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+WITH_UNIT = re.compile(r"(.*[\d.]) ?(%|(?:[^\W\d]|°)[^\s]{0,11})")
+Floats = NDArray[np.float64]
+
+
+def read_number(text: str, decimal: str = ".") -> float:
+    """NaN for what is not a number. `decimal` decides only where the text leaves it open."""
+    text = unicodedata.normalize("NFKC", text).replace("−", "-")
+    grouped = re.fullmatch(r"([-+]?[1-9]\d{0,2}(?:([.,'’ ])\d{3})(?:\2\d{3})*)([.,]\d+)?", text)
+    if grouped and (grouped[3] or " ")[0] != grouped[2] and not two_ways(text, decimal):
+        text = grouped[1].replace(grouped[2], "") + (grouped[3] or "")
+    text = text.replace(",", ".").removeprefix("+")
+    number = float(text) if re.match(PLAIN, text, re.ASCII) else math.nan
+    return number if math.isfinite(number) else math.nan
+
+
+def two_ways(text: str, mark: str) -> bool:
+    return mark in text and bool(re.match(TWO_WAYS, text))
+
+
+class Cells:
+    """Plain numbers, of which a column can have thousands, are read in one pass by Arrow."""
+
+    def __init__(self, column: Column) -> None:
+        self.column = column
+        self.counts = column.counts()
+        spellings = column.spellings
+        is_plain = pc.match_substring_regex(spellings, PLAIN)
+        numbers = pc.cast(pc.if_else(is_plain, spellings, "nan"), "float64").to_numpy()
+        self.plain: Floats = np.where(np.isfinite(numbers), numbers, np.nan)
+        others = np.flatnonzero(np.isnan(self.plain))
+        texts = zip(others.tolist(), map(clean, spellings.take(others).to_pylist()), strict=True)
+        self.words = {position: text for position, text in texts if text}
+        self.is_filled = ~np.isnan(self.plain)
+        self.is_filled[list(self.words)] = True
+        self.filled = int(self.counts[self.is_filled].sum())
+        self.distinct = int(self.is_filled.sum())
+
+    @cached_property
+    def texts(self) -> dict[int, str]:
+        """All spellings but the empty ones, by position."""
+        texts = enumerate(self.column.texts())
+        return {at: self.words.get(at, text) for at, text in texts if self.is_filled[at]}
+
+    def matching(self, pattern: str) -> NDArray[np.bool_]:
+        return np.asarray(pc.match_substring_regex(self.column.spellings, pattern))
+
+    def share(self, which: NDArray[np.bool_] | list[int]) -> float:
+        """Of the filled cells."""
+        return float(self.counts[which].sum() / max(self.filled, 1))
+
+    def find(self, code: str) -> list[int]:
+        """The spellings that are this code: 999 is also 999.0."""
+        number = read_number(code)
+        found = [at for at, text in self.folded.items() if text == fold(code)]
+        if re.match(PADDED, code):
+            return [at for at, text in self.texts.items() if text == code]
+        return found if math.isnan(number) else np.flatnonzero(self.numbers == number).tolist()
+
+    @cached_property
+    def folded(self) -> dict[int, str]:
+        return {position: fold(text) for position, text in self.words.items()}
+
+    @cached_property
+    def unit(self) -> str:
+        """What follows nearly all numbers, as in “37.5 °C”."""
+        units: Counter[str] = Counter()
+        for position, text in self.words.items() if self.distinct > 7 else ():
+            if (parts := WITH_UNIT.fullmatch(text)) and not math.isnan(read_number(parts[1])):
+                units[parts[2]] += self.counts[position]
+        return next((unit for unit, count in units.items() if count > self.filled / 2), "")
+
+    @cached_property
+    def numbers(self) -> Floats:
+        return self.read_numbers(self.mark or ".")
+
+    def read_numbers(self, decimal: str, unit: str = "") -> Floats:
+        numbers = self.plain.copy()
+        texts = {at: text for at, text in self.words.items() if re.search(r"\d", text)}
+        if decimal == ",":
+            texts |= self.doubtful
+        for position, text in texts.items():
+            numbers[position] = read_number(text.removesuffix(unit or self.unit).strip(), decimal)
+        return numbers
+
+    @cached_property
+    def doubtful(self) -> dict[int, str]:
+        """The numbers that depend on the decimal mark."""
+        positions = np.flatnonzero(self.matching(TWO_WAYS))
+        texts = self.column.spellings.take(positions).to_pylist()
+        return dict(zip(positions.tolist(), texts, strict=True))
+
+    @cached_property
+    def mark(self) -> str:
+        """The decimal mark that this column's numbers show beyond doubt, if they agree."""
+        sure = ~self.matching(TWO_WAYS)
+        point = self.matching(r"^[-+]?([\d,]*\.\d+|\d+(,\d{3}){2,})$") & sure
+        comma = self.matching(r"^[-+]?([\d.]*,\d+|\d+(\.\d{3}){2,})$") & sure
+        return "" if point.any() == comma.any() else "." if point.any() else ","
+
+
+def precision(numbers: Floats) -> float | None:
+    """The step that numbers are recorded with. Computed ones count with four digits."""
+    numbers = np.abs(numbers[~np.isnan(numbers)])
+    if not numbers.any():
+        return 1.0 if len(numbers) else None
+    most = min(max(0, 3 - math.floor(math.log10(np.median(numbers[numbers > 0])))), 15)
+    exact = (d for d in range(most) if np.allclose(numbers.round(d), numbers, rtol=1e-9, atol=0))
+    return float(f"1e-{next(exact, most)}")

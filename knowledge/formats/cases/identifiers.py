@@ -1,0 +1,64 @@
+"""Which columns are likely to identify a patient. They are left out unless the user keeps them."""
+
+import re
+
+import numpy as np
+
+from knowledge.engine.spelling import fold_name
+from knowledge.formats.cases.cells import Cells
+
+NUMBER = r"(id|identifier|no|nr|num|number|nummer|#)"
+PATIENT = re.compile(
+    rf"(patient(en)?|pat|pt|subject|subj|participant|person|study|record|case|fall) ?{NUMBER}"
+    r"|id|pid|mrn|usubjid|medical record (no|number)|pseudonym"
+)
+PERSONAL = re.compile(
+    r"\b((first|last|family|given|middle|maiden|full|patient|patients|patient's) ?name"
+    r"|surname|forename|vorname|nachname|initials|dob|date of birth|birth ?(date|day)|geburtsdatum"
+    r"|address|street|post ?code|postal code|zip|zipcode|plz|(tele)?phone|telefon|e ?mail|ssn|mrn"
+    rf"|(social security|insurance|nhs|hospital|passport|accession) ?{NUMBER})\b|^name$"
+)
+# These also name real questions, so their cells must be mostly different too.
+NUMBERING = re.compile(
+    rf"(^|\s){NUMBER}$|^id |^(index|row|unnamed: \d+|patient|subject|case|record|code)$"
+)
+CONTENTS = {
+    "it holds dates": r"^(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?"
+    r"|\d\d?[- ][A-Za-z]{3,9}[- ]\d{2,4})([T ]\d.*)?$",
+    "it holds e-mail addresses": r"^[^@\s]+@[^@\s]+\.\w+$",
+    "it holds phone or insurance numbers": r"^(\+\d[\d ()/-]{7,}"
+    r"|\(?\d{2,5}\)?[ /-]+\d{2,4}[ -]\d{4,})$",
+}
+
+
+def words(name: str) -> str:
+    return fold_name(re.sub(r"(?<=[a-z])(?=[A-Z])|\.(?=\w)", " ", name))
+
+
+def is_patient_id(cells: Cells) -> bool:
+    return bool(PATIENT.fullmatch(words(cells.column.name)))
+
+
+def why_identifier(cells: Cells) -> str:
+    """Empty for a column that is likely to be a real question."""
+    name = words(cells.column.name)
+    whole = cells.plain[~np.isnan(cells.plain)]
+    is_whole = bool((whole == whole.round()).all())
+    varied = cells.distinct >= 0.8 * cells.filled and cells.distinct > 2
+    if is_patient_id(cells) or (PERSONAL.search(name) and not is_measure(name, cells)):
+        return "its name suggests an identifier"
+    if NUMBERING.search(name) and is_whole:
+        strong = re.search(r"\bid\b", name) and cells.distinct > 10
+        if strong or (varied and cells.distinct >= 10):
+            return "its name suggests an identifier"
+    for reason, pattern in CONTENTS.items():
+        if cells.words and cells.share(cells.matching(pattern)) > 0.5:
+            return reason
+    long = len(whole) >= 10 and is_whole and whole.min() >= 1e7 and (whole % 10).any()
+    return "it holds long numbers that all differ" if long and varied else ""
+
+
+def is_measure(name: str, cells: Cells) -> bool:
+    """Such as “mobile phone hours” or “street drug use”: the telling word is not the last."""
+    last = PERSONAL.search(name)
+    return bool(last and last.end() < len(name) and cells.distinct < 0.5 * cells.filled)

@@ -1,0 +1,58 @@
+"""What is to be done with each column of a file."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Literal, Self
+
+from knowledge.engine.ontology import QuestionType
+
+ColumnRole = Literal["question", "diagnosis", "patient", "information", "ignored"]
+NO_ANSWERS = "it has no answers"
+
+
+@dataclass(frozen=True)
+class ColumnPlan:
+    """A diagnosis column is of the type yes/no, or else holds the names of diagnoses."""
+
+    column: str
+    role: ColumnRole
+    type: QuestionType
+    name: str  # of its question, or of a yes/no column's diagnosis
+    unknown: tuple[str, ...] = ()
+    none: tuple[str, ...] = ()  # the cells that mean “no diagnosis”
+    separator: str = "|"  # between the values or diagnoses in one cell
+    recode: tuple[tuple[str, str], ...] = ()  # cells that are read as another text
+    reason: str = ""  # why it was proposed to leave it out
+
+
+@dataclass(frozen=True)
+class Plan:
+    columns: tuple[ColumnPlan, ...] = ()
+    decimal: str = ""  # the decimal mark, for numbers such as 1,234 that do not show it
+    skip_undiagnosed: bool = False  # leave out the cases whose diagnosis is marked as unknown
+
+    def to_json(self) -> dict[str, Any]:
+        return {"version": 1} | asdict(self)
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        def column(entry: dict[str, Any]) -> ColumnPlan:
+            lists: dict[str, Any] = {key: tuple(entry[key]) for key in ("unknown", "none")}
+            lists["recode"] = tuple(map(tuple, entry["recode"]))
+            return ColumnPlan(**entry | lists)
+
+        columns = tuple(map(column, stored["columns"]))
+        return cls(columns, stored["decimal"], stored["skip_undiagnosed"])
+
+
+@dataclass(frozen=True)
+class Choices:
+    """Corrections to the proposed plan, as a command or a script gives them."""
+
+    diagnoses: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+    patient: str = ""
+    unknown: tuple[str, ...] = ()
+    none: tuple[str, ...] = ()
+    decimal: str = ""
+    skip_undiagnosed: bool = False

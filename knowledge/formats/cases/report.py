@@ -1,0 +1,54 @@
+"""What reading a file gave, and what it had to leave out or assume."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from knowledge.engine.casebase import CaseBase
+from knowledge.engine.spelling import counted, listed, quoted
+from knowledge.formats.tables import Column
+
+SHOWN = 5
+
+
+@dataclass
+class Report:
+    """On one column. Remarks are sentences that follow its name."""
+
+    column: str
+    known: int = 0
+    odd: int = 0  # cells that could not be read
+    remarks: list[str] = field(default_factory=list)
+    new_values: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Reading:
+    cases: CaseBase
+    lines: NDArray[np.int64]  # each case's row in the file
+    file_notes: tuple[str, ...] = ()
+    reports: tuple[Report, ...] = ()
+    information: Mapping[str, Column] = field(default_factory=dict)
+    patient_ids: tuple[str, ...] = ()  # by the numbers in `cases.patients`; empty where unknown
+
+    @property
+    def notes(self) -> list[str]:
+        remarks = (f"“{each.column}”: {text}" for each in self.reports for text in each.remarks)
+        return [*self.file_notes, *remarks]
+
+
+def places(column: Column, positions: list[int], lines: NDArray[np.int64]) -> str:
+    """These spellings of a column, each with its first rows."""
+
+    def place(position: int) -> str:
+        rows = lines[column.codes == position]
+        where = f"{counted(len(rows), 'row')}, from row {rows[0]}"
+        if len(rows) <= 3:
+            where = f"row{'s' * (len(rows) > 1)} {listed(rows.tolist())}"
+        text = column.spellings[position].as_py()
+        cell = quoted([column.declared.codes.get(text, text)]) if text else "an empty cell"
+        return f"{cell} ({where})"
+
+    return listed([*map(place, positions[:SHOWN]), *positions[SHOWN:]], SHOWN)

@@ -1,0 +1,1 @@
+"""Ontologies in files: the YAML format, and terms from OBO and OWL."""

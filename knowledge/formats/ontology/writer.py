@@ -1,0 +1,60 @@
+"""An ontology as the document that `reader` reads back without loss."""
+
+from typing import Any
+
+from knowledge.engine.intervals import number_text
+from knowledge.engine.ontology import Diagnosis, Ontology, Question
+from knowledge.formats.yaml_text import dump_yaml
+
+FORMAT, VERSION = "scoreweb-ontology", 1
+
+
+def write_ontology(ontology: Ontology) -> str:
+    return dump_yaml(to_document(ontology))
+
+
+def to_document(ontology: Ontology) -> dict[str, Any]:
+    questions = {
+        name: term_entry(each) | filled(unit=each.unit)
+        if name in ontology.untyped
+        else question_entry(each)
+        for name, each in ontology.questions.items()
+    }
+    return {"format": FORMAT, "version": VERSION} | filled(
+        partitions=list(ontology.partitions),
+        questions=questions,
+        diagnoses={name: term_entry(each) for name, each in ontology.diagnoses.items()},
+    )
+
+
+def question_entry(question: Question) -> dict[str, Any]:
+    values = question.values
+    return filled(
+        type=question.type,
+        values=[] if question.type == "yes/no" else list(values),
+        unit=question.unit,
+        step=question.step and number_text(question.step),
+        cutoffs=[str(cutoff) for cutoff in question.cutoffs],
+        normal=[*filter(question.normal.__contains__, values), *map(str, question.normal_ranges)],
+        abnormal=[
+            *filter(question.abnormal.__contains__, values),
+            *map(str, question.abnormal_ranges),
+        ],
+        value_parents={value: list(each) for value, each in question.value_parents.items()},
+        value_codes={value: list(each) for value, each in question.value_codes.items()},
+        value_aliases={value: list(each) for value, each in question.value_aliases.items()},
+    ) | term_entry(question)
+
+
+def term_entry(term: Question | Diagnosis) -> dict[str, Any]:
+    return filled(
+        partitions=sorted(term.partitions),
+        parents=list(term.parents),
+        codes=list(term.codes),
+        aliases=list(term.aliases),
+        description=term.description,
+    )
+
+
+def filled(**entries: object) -> dict[str, Any]:
+    return {key: value for key, value in entries.items() if value}

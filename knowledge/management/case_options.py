@@ -1,0 +1,123 @@
+"""The options by which commands read a file of cases, and the reading itself."""
+
+from argparse import ArgumentParser
+from collections.abc import Iterable, Mapping
+from typing import Any, Protocol
+
+from knowledge.engine.casebase import CaseBase, generalised
+from knowledge.engine.ontology import Ontology, Question
+from knowledge.engine.spelling import quoted
+from knowledge.formats.cases import Choices, Plan, Reading, answers_to
+from knowledge.formats.ontology.reader import read_ontology
+from knowledge.formats.tables import Table, TableOptions, read_file, read_table
+from scoreweb.commands import whole
+from scoreweb.errors import InputError
+
+Options = Mapping[str, Any]
+
+
+class Stream(Protocol):
+    def write(self, text: str, /) -> object: ...
+
+
+def add_file_options(parser: ArgumentParser) -> None:
+    parser.add_argument("cases", metavar="CASES", help="a CSV, TSV, Excel, ARFF or SPSS file")
+    add = parser.add_argument_group("reading the file").add_argument
+    add("--sheet", default="", metavar="NAME", help="of a workbook; by default the largest")
+    add("--encoding", default="", metavar="NAME", help="if not Unicode or Windows-1252")
+    add("--separator", default="", metavar="SIGN", help="between cells; “tab” for a tab")
+    add("--decimal", default="", choices=[".", ","], metavar="MARK", help="“.” or “,”")
+    add("--header-row", type=whole(0, 10**6), metavar="N", help="0 if there is no header")
+    add("--footer-rows", type=whole(0, 10**6), metavar="N", help="rows at the end to leave out")
+    add("--dictionary", metavar="FILE", help="the data dictionary of a REDCap export")
+    add("--unknown", action="append", metavar="CODE", help="a cell that means “unknown”")
+
+
+def add_case_options(parser: ArgumentParser) -> None:
+    add_file_options(parser)
+    add = parser.add_argument_group("the columns' roles").add_argument
+    column: dict[str, Any] = {"action": "append", "metavar": "COLUMN"}
+    add("--diagnoses", **column, required=True, help="names joined by |, or yes/no; can repeat")
+    add("--none", action="append", metavar="CODE", help="a cell that means “no diagnosis”")
+    add("--skip-undiagnosed", action="store_true", help="leave out cases of unknown diagnosis")
+    add("--ignore", **column, help="leave a column out; can repeat")
+    add("--keep", **column, help="use a column that would be left out; can repeat")
+    add("--patient", default="", metavar="COLUMN", help="keeps a patient's rows in one fold")
+    add("--ontology", metavar="FILE", help="background knowledge, as YAML")
+
+
+def read_cases(options: Options, stderr: Stream) -> CaseBase:
+    """For a command with `add_case_options`. All that is left out or assumed goes to `stderr`."""
+    from knowledge.formats.cases import reading
+    from knowledge.formats.cases.proposal import Proposal
+
+    ontology = read_ontology(read_file(options["ontology"])) if options["ontology"] else Ontology()
+    proposal = Proposal(table_of(options), ontology)
+    plan = proposal.chosen(choices_of(options))
+    read = reading.read_cases(proposal, plan)
+    cases = generalised(read.cases)
+    if not cases.answers:
+        raise InputError(" ".join(["No column is left as a question.", *left_out(plan)]))
+    if not any(has.any() for has in cases.diagnoses.values()):
+        raise InputError(f"No case has a diagnosis in {quoted(options['diagnoses'])}.")
+    say(stderr, [*read.notes, *left_out(plan), *mismatches(ontology, read, cases)])
+    return cases
+
+
+def read_answers(options: Options, questions: Mapping[str, Question], stderr: Stream) -> Reading:
+    """For a command with `add_file_options`: the file's answers to these questions."""
+    read = answers_to(table_of(options), questions, choices_of(options))
+    say(stderr, read.notes)
+    return read
+
+
+def table_of(options: Options) -> Table:
+    table_options = TableOptions(
+        sheet=options["sheet"],
+        encoding=options["encoding"],
+        separator="\t" if options["separator"] in ("tab", "\\t") else options["separator"],
+        header_row=options["header_row"],
+        footer_rows=options["footer_rows"],
+        dictionary=read_file(options["dictionary"]) if options["dictionary"] else b"",
+    )
+    return read_table(read_file(options["cases"]), options["cases"], table_options)
+
+
+def choices_of(options: Options) -> Choices:
+    lists = ("diagnoses", "ignore", "keep", "unknown", "none")
+    repeated: dict[str, Any] = {name: tuple(options.get(name) or ()) for name in lists}
+    return Choices(
+        **repeated,
+        patient=options.get("patient", ""),
+        decimal=options["decimal"],
+        skip_undiagnosed=options.get("skip_undiagnosed", False),
+    )
+
+
+def left_out(plan: Plan) -> Iterable[str]:
+    columns: dict[str, list[str]] = {}
+    for each in plan.columns:
+        if each.role == "patient":
+            yield f"“{each.column}” is the patient id, and not a question."
+        elif each.role in ("ignored", "information") and each.reason:
+            columns.setdefault(each.reason, []).append(each.column)
+    for reason, names in columns.items():
+        yield f"Left out {quoted(names, len(names))}: {reason}. --keep COLUMN makes it a question."
+
+
+def mismatches(ontology: Ontology, read: Reading, cases: CaseBase) -> Iterable[str]:
+    """A misspelled name would otherwise lose its knowledge unnoticed."""
+    if names := [name for name in ontology.questions if name not in cases.answers]:
+        yield f"The ontology's questions {quoted(names)} are not among the file's."
+    if names := [name for name in ontology.diagnoses if name not in cases.diagnoses]:
+        yield f"The ontology's diagnoses {quoted(names)} are not among the file's."
+    for report in read.reports:
+        if new := [value for value in report.new_values if value not in cases.diagnoses]:
+            yield f"“{report.column}”: The ontology does not list {quoted(new)}."
+
+
+def say(stderr: Stream, notes: Iterable[str]) -> None:
+    if hasattr(stderr, "style_func"):
+        stderr.style_func = None  # Django would print these in red, as errors
+    for note in notes:
+        stderr.write(f"Note: {note}\n")

@@ -1,7 +1,7 @@
 """What a system answered for each input vector. Views, comparisons and reviews start from it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,11 @@ Outputs = tuple[str, ...]
 class Variable:
     name: str
     values: tuple[str, ...]  # as the table or the user spells them, in declared order
+    # The other values that a value stands for, because the system cannot tell them apart.
+    alike: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False)
+
+    def covered(self, value: str) -> tuple[str, ...]:
+        return (value, *self.alike.get(value, ()))
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,7 @@ class Behaviour:
     outputs: tuple[Outputs, ...]  # the distinct sets of recommendations, each one sorted
     derived: tuple[Sum, ...] = ()  # counts and sums that the user declared
     recommendations: tuple[str, ...] = ()  # those that the system is declared to give
+    card: Sum | None = None  # the points table of a ScoreWeb score
 
     @property
     def size(self) -> int:

@@ -1,0 +1,135 @@
+"""Cuts an expression into tokens. Names may hold spaces and signs, so the known ones come first."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from lark import Token
+
+from verification.engine.expressions.tree import ExpressionError
+
+KEYWORDS = {"and", "or", "in", "between", "if", "then", "else", "true", "false", "null", "not"}
+SIGNS = {
+    **dict.fromkeys(("=", "==", "!=", "<>", "≠", "<", "<=", "≤", ">", ">=", "≥"), "COMPARE"),
+    **dict.fromkeys("+-−", "PLUS"),
+    **dict.fromkeys("*/×", "TIMES"),
+    "**": "POWER",
+    "..": "DOTS",
+    ",": "COMMA",
+    "(": "OPEN",
+    ")": "CLOSE",
+    "[": "LEFT",
+    "]": "RIGHT",
+}
+SPELLINGS = {"==": "=", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">=", "−": "-", "×": "*"}
+UNSUPPORTED = {
+    "{": "A context in braces",
+    ":": "A named argument",
+    "@": "A date or time",
+    ".": "A path into a result",
+    "for": "A “for” loop",
+    "some": "A “some” expression",
+    "every": "An “every” expression",
+    "function": "A function definition",
+    "instance": "“instance of”",
+}
+PIECE = re.compile(
+    r"""(?P<skip>\s+|//[^\n]*|/\*.*?\*/)
+    |(?P<NUMBER>(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][+-]?[0-9]{1,3})?)
+    |(?P<TEXT>"(?:[^"\\]|\\.)*"|“[^”]*”|'[^']*')
+    |(?P<quoted>`[^`]+`)
+    |(?P<word>(?:[^\W\d]|\?)[\w?]*)
+    |(?P<sign>\*\*|\.\.|[=!<>]=|<>|.)""",
+    re.VERBOSE | re.DOTALL,
+)
+WORD_END = re.compile(r"(?<!\w)|(?!\w)")
+
+
+class Vocabulary:
+    """The names that are in scope."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self.names = set(names)
+        self._starting: dict[str, list[str]] = {}
+        self._patterns: dict[str, re.Pattern[str]] = {}
+        for name in sorted(self.names, key=len, reverse=True):
+            first = PIECE.match(name)
+            if first and name not in KEYWORDS and _can_be_bare(first, name):
+                self._starting.setdefault(first[0], []).append(name)
+
+    def match(self, piece: re.Match[str]) -> tuple[str, int] | None:
+        """The longest known name that starts with this piece, and where it ends."""
+        for name in self._starting.get(piece[0], ()):
+            if name not in self._patterns:
+                self._patterns[name] = re.compile(r"\s+".join(map(re.escape, name.split())))
+            found = self._patterns[name].match(piece.string, piece.start())
+            if found and WORD_END.match(piece.string, found.end()):
+                return name, found.end()
+        return None
+
+
+def _can_be_bare(first: re.Match[str], name: str) -> bool:
+    if first.lastgroup == "NUMBER":
+        return any(letter.isalpha() for letter in name[first.end() :])
+    return first.lastgroup == "word"
+
+
+def tokens(text: str, known: Vocabulary) -> list[Token]:
+    found: list[Token] = []
+    for token in _pieces(text, known):
+        last = found[-1].type if found else ""
+        if token.type == "NAME" and last == "NAME":
+            if token == "instance":
+                raise _refusal(token)
+            found[-1] = found[-1].update(value=f"{found[-1]} {token}")
+        elif token.type == "NUMBER" and last == "NAME" and found[-1] not in known.names:
+            found[-1] = found[-1].update(value=f"{found[-1]} {token}")
+        elif token.type == "NAME" and last == "DOT" and found[-2:-1] and found[-2].type == "NAME":
+            found[-2:] = [found[-2].update(value=f"{found[-2]}.{token}")]
+        elif token.type == "OPEN" and last == "NOT":
+            found[-1:] = [found[-1].update(type="NAME"), token]
+        elif token.type == "IN" and last == "NOT":
+            found[-1] = found[-1].update(type="NOT_IN")
+        else:
+            found.append(token)
+    for token in found:
+        if token.type == "DOT" or (token.type == "NAME" and _is_construct(token, known)):
+            raise _refusal(token)
+    return found
+
+
+def _is_construct(token: Token, known: Vocabulary) -> bool:
+    first, _, rest = token.partition(" ")
+    return token not in known.names and (
+        token == "function" or (first in ("for", "some", "every") and bool(rest))
+    )
+
+
+def _pieces(text: str, known: Vocabulary) -> Iterator[Token]:
+    position = 0
+    while piece := PIECE.match(text, position):
+        kind, value, position = str(piece.lastgroup), piece[0], piece.end()
+        if kind == "skip":
+            continue
+        if name := known.match(piece):
+            kind, (value, position) = "NAME", name
+        elif kind == "quoted":
+            kind, value = "NAME", value[1:-1]
+        elif kind == "word":
+            kind = value.upper() if value in KEYWORDS else "NAME"
+        elif kind == "sign":
+            kind = "DOT" if value == "." else SIGNS.get(value, "")
+            value = SPELLINGS.get(value, value)
+        token = Token(kind, value, column=piece.start() + 1)
+        if not kind:
+            raise _refusal(token)
+        yield token
+
+
+def _refusal(token: Token) -> ExpressionError:
+    if construct := UNSUPPORTED.get(token.partition(" ")[0]):
+        reason = f"{construct} is not supported."
+    elif token in ('"', "“", "'", "`"):
+        reason = "This quotation mark is never closed."
+    else:
+        reason = f"The sign {token} has no meaning here."
+    return ExpressionError(reason, token.column or 1)

@@ -1,0 +1,198 @@
+"""An input space: all combinations of the variables' values, less those that constraints exclude.
+
+A vector is known by its number in the grid, so any stretch can be enumerated on its own.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scoreweb.errors import InputError
+from verification.engine.behaviour import Sum
+from verification.engine.columns import Codes, Column
+from verification.engine.conditions import Language
+from verification.engine.expressions.evaluation import holds
+from verification.engine.expressions.tree import ExpressionError, Node, names
+from verification.engine.folding import Fold
+from verification.engine.inputs import Input, Vectors, combinations, grid
+from verification.engine.sums import points_table, total
+
+MAX_COMBINATIONS = 20_000_000
+MAX_VARIABLES = 500
+MAX_CONSTRAINTS = 500
+BLOCK = 2**18
+
+
+class ConditionError(InputError):
+    """A fault in a constraint or a sum, shown with a mark under its column."""
+
+    def __init__(self, what: str, text: str, error: ExpressionError) -> None:
+        self.text, self.column, self.reason = text, error.column, error.reason
+        start = max(0, error.column - 60)
+        excerpt = " ".join(text[start : start + 100].split("\n"))
+        self.pointer = f"{excerpt}\n{' ' * (error.column - 1 - start)}^"
+        self.summary = f"{what}, column {error.column}: {error.reason}"
+        super().__init__(f"{self.summary}\n{self.pointer}")
+
+
+@contextmanager
+def _reading(what: str, text: str) -> Iterator[None]:
+    try:
+        yield
+    except ExpressionError as error:
+        raise ConditionError(what, text, error) from None
+
+
+@dataclass(frozen=True)
+class Census:
+    combinations: int
+    removed: tuple[int, ...]  # by each constraint, among those that the earlier ones leave
+
+    @property
+    def vectors(self) -> int:
+        return self.combinations - sum(self.removed)
+
+
+@dataclass(frozen=True)
+class Space:
+    inputs: tuple[Input, ...]
+    exclude: tuple[str, ...] = ()
+    derived: tuple[tuple[str, str], ...] = ()  # names and expressions
+    fold: Fold | None = None
+    recommendations: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if len(self.inputs) > MAX_VARIABLES:
+            raise InputError(f"A system can have {MAX_VARIABLES} variables at most.")
+        if len(self.exclude) + len(self.derived) > MAX_CONSTRAINTS:
+            raise InputError(f"A system can have {MAX_CONSTRAINTS} constraints and sums at most.")
+        variables = [each.name for each in self.inputs]
+        for name, count in Counter([*variables, *(name for name, _ in self.derived)]).items():
+            if count > 1:
+                raise InputError(f"The name “{name}” is used twice. Rename one.")
+        _ = self.constraints  # so that a faulty condition is refused here
+        if self.fold:
+            self._check_fold(self.fold.variable, variables)
+
+    def _check_fold(self, proposal: str, variables: list[str]) -> None:
+        if proposal not in variables:
+            raise InputError(f"The fold's variable “{proposal}” is not one of the variables.")
+        for each in self.sums.values():
+            if any(proposal in term.when for term in each.terms):
+                raise InputError(f"“{each.name}” cannot use “{proposal}”, which is folded.")
+
+    @cached_property
+    def sums(self) -> dict[str, Sum]:
+        language, sums = Language(self.inputs), {}
+        for name, text in self.derived:
+            with _reading(f"The sum “{name}”", text):
+                sums[name] = points_table(name, language.number(text), self.inputs)
+        return sums
+
+    @cached_property
+    def constraints(self) -> tuple[Node, ...]:
+        language, constraints = Language(self.inputs, self.sums), []
+        for number, text in enumerate(self.exclude, 1):
+            with _reading(f"Constraint {number}", text):
+                constraints.append(language.condition(text))
+        return tuple(constraints)
+
+    @cached_property
+    def size(self) -> int:
+        """The number of combinations, before constraints."""
+        return combinations(self.inputs)
+
+    def check_values(self) -> None:
+        if empty := [f"“{each.name}”" for each in self.inputs if not each.values]:
+            raise InputError(
+                f"No values are known for {', '.join(empty)}. List values or thresholds for "
+                f"{'each' if empty[1:] else 'it'} among the system's variables."
+            )
+
+    def check_size(self) -> None:
+        if self.size <= MAX_COMBINATIONS:
+            return
+        largest = sorted(self.inputs, key=lambda each: -len(each.values))[:5]
+        named = ", ".join(f"“{each.name}” ({len(each.values):,})" for each in largest)
+        raise InputError(
+            f"The {len(self.inputs)} variables have {count_text(self.size)} combinations, and the "
+            f"limit is {MAX_COMBINATIONS:,}. Those with the most values are {named}. Give them "
+            "fewer values, or verify the system in parts, with some variables fixed."
+        )
+
+    def excluded(self, vectors: Vectors) -> Iterator[NDArray[np.bool_]]:
+        """For each constraint, the vectors for which it is true. Unknown excludes nothing."""
+        scope: dict[str, Column[Any]] = dict(vectors.columns())
+        for constraint in self.constraints:
+            for name in names(constraint):
+                if name not in scope:
+                    scope[name] = total(self.sums[name], vectors)
+            yield np.broadcast_to(holds(constraint, scope), vectors.size)
+
+    def admitted(self, vectors: Vectors) -> Codes:
+        """The rows that no constraint excludes."""
+        kept = np.ones(vectors.size, dtype=bool)
+        for excluded in self.excluded(vectors):
+            kept &= ~excluded
+        return np.flatnonzero(kept)
+
+    def vectors(self, start: int, stop: int) -> Iterator[Vectors]:
+        """The vectors whose numbers in the grid lie from `start` up to `stop`, in batches."""
+        for block in _blocks(self.inputs, start, stop):
+            kept = block.take(self.admitted(block)) if self.constraints else block
+            if kept.size:
+                yield kept
+
+    def stretches(self, length: int) -> list[tuple[int, int]]:
+        """Cut the grid into stretches that each hold `length` vectors, or fewer in the last."""
+        if not self.constraints:
+            starts = list(range(0, self.size, length))
+        else:
+            starts, seen = [], 0
+            for number, block in enumerate(_blocks(self.inputs, 0, self.size)):
+                rows = self.admitted(block)
+                starts += (number * BLOCK + rows[-seen % length :: length]).tolist()
+                seen += len(rows)
+        return list(zip(starts, [*starts[1:], self.size], strict=False))
+
+    def census(self) -> Census | None:
+        """Counted over the constrained variables alone. None if even they are too many."""
+        used = {name for constraint in self.constraints for name in names(constraint)}
+        terms = [term for name in used & self.sums.keys() for term in self.sums[name].terms]
+        used |= {name for term in terms for name in term.when}
+        inputs = [each for each in self.inputs if each.name in used]
+        if (size := combinations(inputs)) > MAX_COMBINATIONS:
+            return None
+        removed = [0] * len(self.constraints)
+        for block in _blocks(inputs, 0, size):
+            kept = np.ones(block.size, dtype=bool)
+            for number, excluded in enumerate(self.excluded(block)):
+                removed[number] += int(np.count_nonzero(excluded & kept)) * (self.size // size)
+                kept &= ~excluded
+        return Census(self.size, tuple(removed))
+
+    def spread(self, count: int) -> Vectors:
+        """Up to `count` vectors from all over the space: the same ones each time."""
+        random = np.random.default_rng(0)
+        drawn = grid(self.inputs, random.choice(self.size, min(self.size, 20_000), replace=False))
+        rows = self.admitted(drawn)[:count]
+        if len(rows) < count and drawn.size < self.size:
+            first = next(self.vectors(0, self.size), drawn.take(rows))
+            return first.take(slice(count))
+        return drawn.take(rows)
+
+
+def _blocks(inputs: Sequence[Input], start: int, stop: int) -> Iterator[Vectors]:
+    for first in range(start, stop, BLOCK):
+        yield grid(inputs, np.arange(first, min(first + BLOCK, stop), dtype=np.int32))
+
+
+def count_text(count: int) -> str:
+    return f"{count:,}" if count < 10**15 else f"over 10^{int(math.log10(count))}"

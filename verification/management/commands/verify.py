@@ -1,0 +1,49 @@
+import sys
+from contextlib import redirect_stdout
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from scoreweb.commands import FileCommand
+from scoreweb.progress import part
+from verification.engine.trees.build import KINDS, build_view, check_request
+from verification.engine.trees.document import to_json
+from verification.engine.trees.text import to_text
+from verification.systems.loading import load
+from verification.systems.running import run
+
+
+class Command(FileCommand):
+    help = "Run a decision support system on every input vector, and print its behaviour as a tree."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("system", help="a YAML file, a .dmn file, a scores .json or a table")
+        parser.add_argument("--view", choices=KINDS, default="readable")
+        parser.add_argument(
+            "--diagnosis",
+            "--decision",
+            metavar="NAME",
+            help="the score, or the DMN decision, to verify",
+        )
+        parser.add_argument(
+            "--first",
+            action="append",
+            default=[],
+            metavar="VARIABLE",
+            help="ask about this variable before the others (can repeat)",
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        # What the user's own code prints must not get into the JSON.
+        with self.progress() as progress, redirect_stdout(sys.stderr):
+            subject = load(options["system"], options["diagnosis"])
+            check_request([i.name for i in subject.space.inputs], options["view"], options["first"])
+            result = run(subject, part(progress, 0, 0.6))
+            stage = part(progress, 0.6, 1)
+            view = build_view(result.behaviour, options["view"], options["first"], stage)
+        coverage = result.coverage
+        if options["json"]:
+            self.print_json(to_json(view) | coverage.to_json())
+        else:
+            self.stdout.write("\n".join([*coverage.sentences(), to_text(view)]))

@@ -1,0 +1,139 @@
+"""What every kind of system offers, and how any answer becomes a set of recommendations."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from enum import Enum
+from typing import Any
+
+import numpy as np
+
+from scoreweb.errors import InputError
+from scoreweb.progress import Progress
+from verification.engine.behaviour import ERROR, Outputs, Sum
+from verification.engine.columns import Column
+from verification.engine.expressions.operators import decimal_text
+from verification.engine.inputs import Input, Vectors
+from verification.engine.space import Space
+
+MAX_ERROR_LENGTH = 300
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The vectors that a system is run on, where that is not the whole grid."""
+
+    vectors: Vectors
+    notes: tuple[str, ...] = ()
+
+
+class System(ABC):
+    """A decision support system, as a black box. Only `answer` is required."""
+
+    # Whether its answers come from outside ScoreWeb, and so might vary.
+    live = False
+    # The most vectors that one job should ask it for, and how many jobs may ask at once.
+    chunk_size = 1_000_000
+    width: int | None = None
+
+    @abstractmethod
+    def answer(self, vectors: Vectors, progress: Progress) -> Column[Outputs]:
+        """Each vector's recommendations. InputError stops the run: it is not an answer."""
+
+    def own_space(self) -> Space:
+        """The input space, as far as the system itself tells it."""
+        return Space(())
+
+    def check(self, space: Space) -> None:
+        """Refuse a space whose variables the system cannot be given."""
+        own = {each.name for each in self.own_space().inputs}
+        given = {each.name for each in space.inputs}
+        if not own and not given and self.live:
+            raise InputError("The system has no variables yet. List them with their values.")
+        if lacking := sorted(own - given):
+            raise InputError(f"The system needs the variable “{lacking[0]}”, which is not listed.")
+
+    def select(self, space: Space) -> Selection | None:
+        """None, unless the system cannot be asked for every vector of the space."""
+        return None
+
+    def is_down(self, answers: Sequence[Outputs]) -> bool:
+        """Whether a system that answers nothing else is out of order."""
+        return False
+
+    def shared(self) -> "System":
+        """The system as each of `width` jobs that run at once may use it."""
+        return self
+
+    def hurried(self) -> "System":
+        """The system for a trial, which someone is waiting for."""
+        return self
+
+    def notes(self) -> tuple[str, ...]:
+        """What a reader of its results should know."""
+        return ()
+
+    def card(self, inputs: Sequence[Input]) -> Sum | None:
+        """Its points table, if it is a score."""
+        return None
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A system with the input space that it is verified on."""
+
+    system: System
+    space: Space
+
+
+def error(message: str) -> Outputs:
+    return (ERROR + _clean(" ".join(message.split())[:MAX_ERROR_LENGTH]),)
+
+
+def spell(outputs: Outputs) -> str:
+    return f"“{'; '.join(outputs)}”" if outputs else "nothing"
+
+
+def outputs_of(answer: Any) -> Outputs:
+    """A list gives a recommendation an item, a mapping one a key, and nothing gives none."""
+    return tuple(sorted({_clean(text) for text in _recommendations(answer)} - {""}))
+
+
+def _recommendations(answer: Any) -> Iterable[str]:
+    if isinstance(answer, Mapping):
+        for key, value in answer.items():
+            yield from (f"{key}: {text}" for text in _recommendations(value) if text)
+    elif isinstance(answer, list | tuple | set | frozenset | np.ndarray):
+        yield from map(_text, answer)
+    else:
+        yield _text(answer)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, np.generic):
+        value = float(str(value)) if isinstance(value, np.floating) else value.item()
+    match value:
+        case None:
+            return ""
+        case Enum():
+            return value.value if isinstance(value.value, str) else value.name
+        case bool():
+            return str(value).lower()
+        case float():
+            # 15 digits, so that 0.1 + 0.2 is the same output as 0.3.
+            return _text(Decimal(f"{value:.15g}"))
+        case Decimal():
+            return decimal_text(value) if value.is_finite() else str(value)
+        case Mapping():
+            return ", ".join(sorted(_recommendations(value)))
+        case set() | frozenset():
+            return ", ".join(sorted(map(_text, value)))
+        case list() | tuple():
+            return ", ".join(map(_text, value))
+    return str(value)
+
+
+def _clean(text: str) -> str:
+    """Text that a database and a JSON file can hold."""
+    return text.strip().replace("\0", "").encode(errors="replace").decode()

@@ -1,0 +1,214 @@
+"""Follows a model's logic back to its inputs, to learn what each one is compared with."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from typing import Any
+
+from knowledge.formats.scores.json_parts import inside
+from scoreweb.errors import InputError
+from verification.engine.columns import constant, identity
+from verification.engine.expressions.evaluation import evaluate
+from verification.engine.expressions.tree import (
+    COMPARISONS,
+    TESTED,
+    Call,
+    Chain,
+    Literal,
+    Name,
+    Node,
+    Operation,
+)
+from verification.systems.dmn.logic import Context, DecisionTable, Invocation, Logic, Model
+
+MAX_STEPS = 3_000_000
+
+
+@dataclass(frozen=True)
+class Path:
+    """An input, or a part of one, as it is."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One of several things, depending on conditions. A constant is a choice of one."""
+
+    options: tuple[Any, ...]  # paths and constants
+    # The inputs from which it can also be calculated.
+    sources: frozenset[str] = frozenset()
+    fixed: bool = False
+
+
+Origin = Path | Choice | dict[str, Any]
+Names = Mapping[str, Origin]
+
+
+@dataclass
+class Use:
+    """What the model does with one input."""
+
+    compared: list[Any] = field(default_factory=list)
+    allowed: list[Node] = field(default_factory=list)
+    types: set[str] = field(default_factory=set)
+    calculated: bool = False  # a number worked out from it is compared with something
+
+
+class Tracer:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.uses: dict[str, Use] = {}
+        self.steps = 0
+        self.in_function = 0
+
+    def trace_model(self) -> dict[str, Use]:
+        found: dict[str, Origin] = {}
+        for key, decision in self.model.decisions.items():
+            seen = {
+                name: _part(found[other], output) if output else found[other]
+                for name, (other, output) in decision.sees.items()
+            }
+            with inside(f"The decision “{decision.name}”"):
+                found[key] = self.trace(decision.logic, seen)
+        self.consume(found[key] for key in self.model.finals)
+        return self.uses
+
+    def use(self, path: str) -> Use:
+        return self.uses.setdefault(path, Use())
+
+    def consume(self, origins: Iterable[Origin]) -> frozenset[str]:
+        """Mark the inputs behind these as needed, and name them."""
+        sources: set[str] = set()
+        for origin in origins:
+            if isinstance(origin, dict):
+                sources |= self.consume(origin.values())
+            else:
+                sources |= _choice([origin]).sources
+                sources |= {each.name for each in _options(origin) if isinstance(each, Path)}
+        for path in sorted(sources):
+            self.use(path)
+        return frozenset(sources)
+
+    def trace(self, logic: Logic, names: Names) -> Origin:
+        self.steps += 1
+        if self.steps > MAX_STEPS:
+            raise InputError("Its logic, with every call written out, is past the limit of size.")
+        match logic:
+            case Literal(value):
+                return Choice((value,), fixed=True)
+            case Name(name):
+                return self._name(name, names)
+            case DecisionTable():
+                return self._table(logic, names)
+            case Context(entries, result):
+                fields: dict[str, Origin] = {}
+                for name, entry in entries:
+                    fields[name] = self.trace(entry, {**names, **fields})
+                return self.trace(result, {**names, **fields}) if result else fields
+            case Invocation(name, bindings):
+                return self._call(name, {k: self.trace(v, names) for k, v in bindings.items()})
+        return self._operation(logic, [self.trace(each, names) for each in logic.operands])
+
+    def _name(self, name: str, names: Names) -> Origin:
+        owner, parts = name, list[str]()
+        while owner not in names and "." in owner:
+            owner, _, part = owner.rpartition(".")
+            parts.insert(0, part)
+        if owner in names:
+            return reduce(_part, parts, names[owner])
+        if self.in_function:
+            raise InputError(f"A knowledge model uses “{name}”, which is not its parameter.")
+        undeclared = owner not in self.model.inputs
+        if owner == TESTED or (undeclared and owner in self.model.other_decisions):
+            raise InputError(f"It uses “{owner}”, which is not one of its requirements.")
+        return Path(name)
+
+    def _call(self, name: str, arguments: Names) -> Origin:
+        function = self.model.functions[name]
+        unbound = dict.fromkeys(function.parameters, Choice((None,), fixed=True))
+        self.in_function += 1
+        origin = self.trace(function.body, {**unbound, **arguments})
+        self.in_function -= 1
+        return origin
+
+    def _operation(self, node: Operation | Chain | Call, operands: list[Origin]) -> Origin:
+        if isinstance(node, Call) and node.function in self.model.functions:
+            parameters = self.model.functions[node.function].parameters
+            return self._call(node.function, dict(zip(parameters, operands, strict=True)))
+        sign = _sign(node)
+        if sign in (*COMPARISONS, "in"):
+            self._compare(*operands)
+            self._compare(*reversed(operands))
+            return Choice(())
+        if sign in ("and", "or", "not", "if"):
+            for condition in operands[:1] if sign == "if" else operands:
+                self._compare(condition, Choice((True,)))
+            return _choice(operands[1:] if sign == "if" else [])
+        if sign == "list":
+            return _choice(operands)
+        if all(isinstance(each, Choice) and each.fixed for each in operands):
+            scope = {str(at): constant(_options(each)[0]) for at, each in enumerate(operands)}
+            value = evaluate(replace(node, operands=tuple(map(Name, scope))), scope).rows(1)[0]
+            return Choice((value,), fixed=True)
+        return Choice((), self.consume(operands))
+
+    def _compare(self, origin: Origin, other: Origin) -> None:
+        self.consume([origin])
+        against = _choice([other])
+        constants = [each for each in against.options if not isinstance(each, Path)]
+        moving = bool(against.sources) or len(constants) < len(against.options)
+        for path in _options(origin):
+            if isinstance(path, Path):
+                self.use(path.name).compared += constants
+                self.use(path.name).calculated |= moving
+        for name in _choice([origin]).sources:
+            self.use(name).calculated = True
+
+    def _table(self, table: DecisionTable, names: Names) -> Origin:
+        for at, column in enumerate(table.inputs):
+            tested = self.trace(column.expression, names)
+            self.consume([tested])
+            if isinstance(tested, Path):
+                self.use(tested.name).types.add(column.type)
+                self.use(tested.name).allowed += [column.allowed] if column.allowed else []
+            scope = {**names, TESTED: tested}
+            for test in {id(rule.tests[at]): rule.tests[at] for rule in table.rules}.values():
+                self._compare(self.trace(test, scope), Choice((True,)))
+        outputs = {}
+        for at, output in enumerate(table.outputs):
+            cells = [*(rule.entries[at] for rule in table.rules), output.default]
+            origins = [self.trace(cell, names) for cell in cells if cell]
+            sources = self.consume(origins)
+            added = table.aggregation in ("SUM", "COUNT")
+            outputs[output.name] = Choice((), sources) if added else _choice(origins)
+        return outputs if table.outputs[1:] else outputs[table.outputs[0].name]
+
+
+def _sign(node: Operation | Chain | Call) -> str:
+    if isinstance(node, Chain):
+        return node.operators[0]
+    return node.function if isinstance(node, Call) else node.operator
+
+
+def _options(origin: Origin) -> tuple[Any, ...]:
+    return origin.options if isinstance(origin, Choice) else (origin,)
+
+
+def _choice(origins: Iterable[Origin]) -> Choice:
+    options: dict[Any, Any] = {}
+    sources: frozenset[str] = frozenset()
+    for origin in origins:
+        origin = _choice(origin.values()) if isinstance(origin, dict) else origin
+        options |= {identity(option): option for option in _options(origin)}
+        sources |= origin.sources if isinstance(origin, Choice) else frozenset()
+    return Choice(tuple(options.values()), sources)
+
+
+def _part(origin: Origin, name: str) -> Origin:
+    if isinstance(origin, dict):
+        return origin.get(name) or Choice((None,), fixed=True)
+    if isinstance(origin, Path):
+        return Path(f"{origin.name}.{name}")
+    parts = (_part(each, name) if isinstance(each, Path) else each for each in origin.options)
+    return Choice(tuple(parts), origin.sources)

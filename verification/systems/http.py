@@ -1,0 +1,239 @@
+"""A JSON service as a system, asked within limits on concurrency and rate."""
+
+import json
+import ssl
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from dataclasses import replace
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from functools import cache
+from typing import Any
+
+import httpx
+
+from scoreweb.errors import InputError
+from scoreweb.progress import Progress, part
+from verification.engine.behaviour import Outputs
+from verification.engine.columns import Column, encode
+from verification.engine.inputs import Vectors
+from verification.engine.space import Space
+from verification.systems.base import System, error, outputs_of
+from verification.systems.endpoint import Endpoint
+
+MAX_ANSWER_BYTES = 1024**2
+LONGEST_WAIT = 300
+FIRST_WAIT = 0.1
+PASSING = (408, 429, 502, 503, 504)
+SERVER_ERROR = error("HTTP 500")
+# A 500 counts once it has come this often in a row, and as often again after the other vectors.
+REPEATS = 4
+
+
+class Service(System):
+    live = True
+    chunk_size = 200
+
+    def __init__(self, endpoint: Endpoint, token: str = "") -> None:
+        if not (token.isascii() and token.isprintable()):
+            raise InputError("The token holds a character that cannot be sent in a header.")
+        self.endpoint = endpoint
+        self.token = token.strip()
+        # Two workers use the limits to the full, so more would gain nothing.
+        self.width = min(2, endpoint.concurrency)
+
+    def shared(self) -> "Service":
+        whole, width = self.endpoint, self.width or 1
+        rate = whole.rate and whole.rate / width
+        return Service(
+            replace(whole, concurrency=whole.concurrency // width, rate=rate), self.token
+        )
+
+    def hurried(self) -> "Service":
+        timeout = min(self.endpoint.timeout, 10)
+        return Service(replace(self.endpoint, retries=0, timeout=timeout), self.token)
+
+    def check(self, space: Space) -> None:
+        super().check(space)
+        self.endpoint.check([each.name for each in space.inputs])
+
+    def answer(self, vectors: Vectors, progress: Progress) -> Column[Outputs]:
+        requests = list(vectors.dicts())
+        with Session(self.endpoint, self.token) as session:
+            answers = session.ask_all(requests, progress)
+            doubtful = [row for row, given in enumerate(answers) if given == SERVER_ERROR]
+            again = session.ask_all([requests[row] for row in doubtful], part(progress, 1, 1))
+        for row, given in zip(doubtful, again, strict=True):
+            answers[row] = given
+        return encode(answers, key=tuple)
+
+    def is_down(self, answers: Sequence[Outputs]) -> bool:
+        return set(answers) == {SERVER_ERROR}
+
+
+class Passing(Exception):
+    """A fault that says nothing about the vector, and that a later try may not meet."""
+
+    def __init__(self, reason: str, wait: float | None = None) -> None:
+        super().__init__(reason)
+        self.wait = wait
+
+
+class Stopped(Exception):
+    """Another request has ended the session."""
+
+
+class Session(httpx.Client):
+    def __init__(self, endpoint: Endpoint, token: str) -> None:
+        super().__init__(
+            headers={
+                "Accept": "application/json",
+                "Accept-Encoding": "identity",
+                **endpoint.all_headers(token),
+            },
+            timeout=endpoint.timeout,
+            follow_redirects=False,
+            trust_env=False,
+            verify=_certificates(),
+        )
+        self.endpoint = endpoint
+        self.token = token
+        self.over = threading.Event()
+        self.turn = threading.Lock()
+        self.interval = 1 / endpoint.rate if endpoint.rate else 0
+        # The session before this one may have only just sent a request.
+        self.next_request = time.monotonic() + self.interval
+
+    def ask_all(self, vectors: list[dict[str, Any]], progress: Progress) -> list[Outputs]:
+        answers: dict[int, Outputs] = {}
+        waiting = enumerate(vectors)
+
+        def work(rows: Iterator[tuple[int, dict[str, Any]]]) -> None:
+            for row, vector in rows:
+                answers[row] = self.ask(vector)
+
+        with ThreadPoolExecutor(self.endpoint.concurrency) as pool:
+            lanes = {pool.submit(work, waiting) for _ in range(self.endpoint.concurrency)}
+            try:
+                while lanes:
+                    ended, lanes = wait(lanes, timeout=0.2, return_when=FIRST_EXCEPTION)
+                    for lane in ended:
+                        lane.result()
+                    progress(len(answers) / max(len(vectors), 1), "Asking the service")
+            except BaseException:
+                self.over.set()
+                raise
+        return [answers[row] for row in range(len(vectors))]
+
+    def ask(self, vector: dict[str, Any]) -> Outputs:
+        faults = server_errors = 0
+        while True:
+            self._await_turn()
+            try:
+                outputs = self._outputs(*self._exchange(vector))
+            except Passing as fault:
+                faults += 1
+                self._back_off(fault, faults)
+                continue
+            server_errors += 1
+            if outputs != SERVER_ERROR or server_errors == REPEATS:
+                return tuple(self._without_token(each) for each in outputs)
+            self.over.wait(FIRST_WAIT / 4 * server_errors)
+
+    def _await_turn(self) -> None:
+        while not self.over.is_set():
+            with self.turn:
+                delay = self.next_request - time.monotonic()
+                if delay <= 0:
+                    self.next_request = time.monotonic() + self.interval
+                    return
+            self.over.wait(delay)
+        raise Stopped
+
+    def _back_off(self, fault: Passing, faults: int) -> None:
+        if faults > self.endpoint.retries:
+            tries = f" ({faults} tries)" if faults > 1 else ""
+            raise InputError(f"The service {fault}{tries}. Try again once it answers.")
+        if fault.wait is None:
+            self.over.wait(min(FIRST_WAIT * 2 ** (faults - 1), 30))
+        elif fault.wait > LONGEST_WAIT:
+            raise InputError(
+                f"The service {fault}, and asks for a pause of {fault.wait / 60:,.0f} minutes. "
+                "Try again after that, perhaps at a lower rate."
+            )
+        else:
+            with self.turn:  # every request waits, not only this one
+                self.next_request = max(self.next_request, time.monotonic() + fault.wait)
+
+    def _exchange(self, vector: dict[str, Any]) -> tuple[httpx.Response, bytes]:
+        endpoint, body = self.endpoint, bytearray()
+        deadline = time.monotonic() + endpoint.timeout
+        try:
+            with self.stream(endpoint.method, **endpoint.request_for(vector)) as response:
+                for piece in response.iter_raw():
+                    body += piece
+                    if len(body) > MAX_ANSWER_BYTES:
+                        raise InputError("An answer of the service is past the limit of 1 MB.")
+                    if time.monotonic() > deadline:
+                        raise httpx.ReadTimeout("")
+        except httpx.TimeoutException:
+            raise Passing(f"did not answer within {endpoint.timeout:g} s") from None
+        except httpx.ConnectError as failure:
+            raise Passing(f"cannot be reached at {endpoint.origin}: {failure}") from None
+        except httpx.TransportError:
+            raise Passing("dropped the connection") from None
+        return response, bytes(body)
+
+    def _outputs(self, response: httpx.Response, body: bytes) -> Outputs:
+        status = response.status_code
+        if status in PASSING:
+            raise Passing(f"answered HTTP {status}", _retry_after(response))
+        if status in (401, 403, 407):
+            raise InputError(f"The service refused access (HTTP {status}). Check the token.")
+        if 300 <= status < 400:
+            raise InputError(
+                f"The service redirects (HTTP {status}), and redirects are not followed. "
+                "Give its final address."
+            )
+        if status == 500:
+            return SERVER_ERROR
+        if status == 204:
+            return ()
+        try:
+            document = json.loads(body)
+            if status >= 400:
+                return error(f"HTTP {status}{self._without_token(_explanation(document))}")
+            return outputs_of(self.endpoint.output_of(document))
+        except LookupError:
+            return error(f"the answer has no “{self.endpoint.output}”")
+        except (ValueError, RecursionError):
+            return error(f"HTTP {status}" if status >= 400 else "the answer is not JSON")
+
+    def _without_token(self, text: str) -> str:
+        """Some services quote the request in their answer."""
+        return text.replace(self.token, "(token)") if len(self.token) >= 4 else text
+
+
+@cache
+def _certificates() -> ssl.SSLContext:
+    """The machine's own, since a hospital's services are often signed by its own authority."""
+    return ssl.create_default_context()
+
+
+def _explanation(document: Any) -> str:
+    fields = document if isinstance(document, dict) else {}
+    texts = (fields.get(key) for key in ("message", "detail", "error"))
+    return next((f": {text}" for text in texts if isinstance(text, str)), "")
+
+
+def _retry_after(response: httpx.Response) -> float | None:
+    header = response.headers.get("Retry-After", "").strip()
+    try:
+        if header[:1].isdigit():
+            return float(header)
+        moment = parsedate_to_datetime(header)
+    except ValueError:
+        return None
+    return (moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds()

@@ -1,0 +1,194 @@
+"""One diagnosis's ScoreWeb score as a system. Its output is the diagnosis's state."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from knowledge.engine.casebase import UNKNOWN, CaseBase
+from knowledge.engine.diagnose import diagnose
+from knowledge.engine.findings import AnswerFinding, IntervalFinding, StateFinding, ValueFinding
+from knowledge.engine.intervals import number_text
+from knowledge.engine.ontology import YES_NO, Ontology, Question
+from knowledge.engine.score import STATES, RuleBase, specialisations
+from scoreweb.errors import InputError
+from scoreweb.progress import Progress
+from verification.engine.behaviour import Outputs, Sum
+from verification.engine.columns import Column, code_type
+from verification.engine.conditions import quoted
+from verification.engine.inputs import Input, Value, Vectors, combinations, grid, unknown_among
+from verification.engine.space import MAX_COMBINATIONS, Space, count_text
+from verification.engine.sums import MAX_PART_COMBINATIONS, terms_for
+from verification.systems.base import Selection, System
+
+SAMPLE = 100_000
+NO, YES = YES_NO
+
+
+class ScoreSystem(System):
+    def __init__(self, rule_base: RuleBase, diagnosis: str | None) -> None:
+        if not diagnosis and len(rule_base.scores) != 1:
+            names = ", ".join(f"“{score.diagnosis}”" for score in rule_base.scores) or "none"
+            raise InputError(f"Scores are verified one diagnosis at a time. Name one of: {names}.")
+        self.score = rule_base.score(diagnosis or rule_base.scores[0].diagnosis)
+        self.rule_base = rule_base.only(self.score.diagnosis)
+        self.findings: dict[str, list[AnswerFinding]] = {}
+        for score in self.rule_base.scores:
+            for rule in score.rules:
+                if not isinstance(rule.finding, StateFinding):
+                    self.findings.setdefault(rule.finding.question, []).append(rule.finding)
+
+    def answer(self, vectors: Vectors, progress: Progress) -> Column[Outputs]:
+        scored = diagnose(self.rule_base, self._cases(vectors)).scored[self.score.diagnosis]
+        return Column([(state,) for state in STATES], scored.states)
+
+    def own_space(self) -> Space:
+        questions = [self.rule_base.questions[name] for name in self.findings]
+        return Space(
+            inputs=tuple(each for question in questions for each in self._inputs(question)),
+            exclude=tuple(self._impossible()),
+            recommendations=tuple(state for state, _, _ in self.score.thresholds.bands()),
+        )
+
+    def select(self, space: Space) -> Selection | None:
+        if space.size <= MAX_COMBINATIONS:
+            return None
+        drawn = self._sample(space.inputs)
+        distinct = drawn.take(drawn.distinct()[1])
+        vectors = distinct.take(space.admitted(distinct))
+        note = (
+            f"The score has {count_text(space.size)} combinations of answers, past the limit of "
+            f"{MAX_COMBINATIONS:,}. It was run on a sample of {vectors.size:,}, not exhaustively."
+        )
+        return Selection(vectors, (note,))
+
+    def card(self, inputs: Sequence[Input]) -> Sum | None:
+        """None where a rule depends on too many variables to be a line of a card."""
+        terms = []
+        for rule in self.score.rules:
+            finding = rule.finding
+            if isinstance(finding, StateFinding):
+                asked = self.rule_base.asked[finding.diagnosis]
+                names = {name for question in asked for name in self._variables(question)}
+            else:
+                names = set(self._variables(finding.question, [finding]))
+            used = [each for each in inputs if each.name in names]
+            if combinations(used) > (64 if len(used) > 2 else MAX_PART_COMBINATIONS):
+                return None
+            cells = grid(used, np.arange(combinations(used)))
+            seen = diagnose(self.rule_base, self._cases(cells)).seen(finding)
+            terms += terms_for(cells.take(np.flatnonzero(seen)), rule.points)
+        return Sum(f"{self.score.diagnosis} total", tuple(terms))
+
+    def _variables(self, name: str, findings: Sequence[AnswerFinding] = ()) -> dict[str, str]:
+        """A question's variables. A multiple choice has one for each value that can matter."""
+        question = self.rule_base.questions[name]
+        if question.type != "multiple":
+            return {name: ""}
+        every = self.score.uses and not findings  # any answer makes another score's state known
+        return {
+            f"{name}: {value}": value
+            for value in question.values
+            if every
+            or any(_covers(each, question, value) for each in findings or self.findings[name])
+        }
+
+    def _inputs(self, question: Question) -> list[Input]:
+        findings = self.findings[question.name]
+        if question.type == "number":
+            intervals = [each.interval for each in findings if isinstance(each, IntervalFinding)]
+            ends = {end.value for each in intervals for end in (each.start, each.end) if end}
+            thresholds = tuple(Decimal(number_text(end)) for end in sorted(ends or {0}))
+            step = Decimal(number_text(question.step)) if question.step else None
+            return [Input(question.name, (), thresholds, step, unknown=True)]
+        if question.type == "multiple":
+            fired: dict[str, Hashable] = {NO: (), YES: (0,)}
+            return [self._choice(name, fired) for name in self._variables(question.name)]
+        fired = {
+            value: tuple(at for at, each in enumerate(findings) if _covers(each, question, value))
+            for value in question.values
+        }
+        return [self._choice(question.name, fired)]
+
+    def _choice(self, name: str, fired: dict[str, Hashable]) -> Input:
+        """One representative for the values that fire the same rules."""
+        values = [Value.of(value) for value in fired]
+        groups: dict[Hashable, list[Value]] = {}
+        for value in values:
+            groups.setdefault(fired[value.label], []).append(value)
+        groups.setdefault(None if self.score.uses else (), []).append(unknown_among(values))
+        listed = (Value(first.label, first.meaning, (*rest,)) for first, *rest in groups.values())
+        return Input(name, tuple(listed))
+
+    def _impossible(self) -> Iterator[str]:
+        """A yes to a specific question is a yes to the general one."""
+        for general in self.findings:
+            for specific in specialisations(self.rule_base.questions, [general])[1:]:
+                told_apart = all(
+                    Value.of(YES) in self._inputs(self.rule_base.questions[name])[0].values
+                    for name in (general, specific)
+                    if name in self.findings
+                )
+                if specific in self.findings and told_apart:
+                    broad, narrow = quoted(general), quoted(specific)
+                    yield f'{narrow} = "{YES}" and ({broad} != "{YES}" or {broad} = null)'
+
+    def _cases(self, vectors: Vectors) -> CaseBase:
+        columns = vectors.columns()
+        answers: dict[str, NDArray[Any]] = {}
+        for name in self.findings:
+            question = self.rule_base.questions[name]
+            given = {
+                value: columns[v] for v, value in self._variables(name).items() if v in columns
+            }
+            if question.type == "multiple" and given:
+                answers[name] = _ticks(question, given, vectors.size)
+            elif given:
+                answers[name] = _answers(question, given[""])
+        return CaseBase(Ontology(self.rule_base.questions), vectors.size, answers, {})
+
+    def _sample(self, inputs: Sequence[Input]) -> Vectors:
+        """Each vector leans to few or to many points, so that the extreme totals are met too."""
+        random = np.random.default_rng(0)
+        lean = random.uniform(-1, 1, SAMPLE)
+        card = self.card(inputs)
+        codes = []
+        for each in inputs:
+            terms = [term for term in (card.terms if card else ()) if each.name in term.when]
+            points = [
+                sum(term.points for term in terms if value.label in term.when[each.name])
+                for value in each.values
+            ]
+            extreme = np.where(lean > 0, np.argmax(points), np.argmin(points))
+            drawn = random.integers(len(points), size=SAMPLE)
+            leaning = (random.random(SAMPLE) < np.abs(lean)) & bool(terms)
+            codes.append(np.where(leaning, extreme, drawn).astype(code_type(len(points))))
+        return Vectors(tuple(inputs), tuple(codes), SAMPLE)
+
+
+def _covers(finding: AnswerFinding, question: Question, value: str) -> bool:
+    return isinstance(finding, ValueFinding) and finding.covers(question, value)
+
+
+def _answers(question: Question, column: Column[Any]) -> NDArray[Any]:
+    if question.type == "number":
+        numbers = [float(each) if isinstance(each, Decimal) else np.nan for each in column.values]
+        return np.array(numbers)[column.codes]
+    positions = {value: at for at, value in enumerate(question.values)}
+    if question.type == "yes/no":
+        positions |= {"false": positions[NO], "true": positions[YES]}
+    labels = [None if each is None else Value.of(each).label for each in column.values]
+    found = [UNKNOWN if label is None else positions.get(label, UNKNOWN) for label in labels]
+    return np.array(found, dtype=np.int32)[column.codes]
+
+
+def _ticks(question: Question, given: dict[str, Column[Any]], size: int) -> NDArray[np.int8]:
+    ticks = np.zeros((size, len(question.values)), dtype=np.int8)
+    answered = np.zeros(size, dtype=bool)
+    for value, column in given.items():
+        ticks[:, question.values.index(value)] = column.where(lambda each: each in (YES, True))
+        answered |= column.where(lambda each: each is not None)
+    ticks[~answered] = UNKNOWN
+    return ticks

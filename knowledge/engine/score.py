@@ -16,6 +16,8 @@ from scoreweb.errors import InputError
 # From the lowest totals to the highest. Arrays of states hold positions in this.
 STATES: tuple[State, ...] = ("excluded", "unclear", "possible", "probable")
 MAX_THRESHOLD = 1_000_000
+MAX_SCORES = 1_000
+MAX_RULES = 5_000  # of one score
 
 
 @dataclass(frozen=True)

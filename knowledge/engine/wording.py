@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from knowledge.engine.findings import Finding, IntervalFinding, StateFinding
 from knowledge.engine.intervals import Interval, number_text
 from knowledge.engine.ontology import Question
-from knowledge.engine.scale import signed
+from knowledge.engine.scale import Scale, signed
+from knowledge.engine.score import Thresholds
 
 
 def subject(finding: Finding) -> str:
@@ -52,3 +53,17 @@ def risk_text(risk: float) -> str:
     if risk < 0.001 or risk > 0.99:
         return "< 0.1%" if risk < 0.5 else "> 99%"
     return f"{risk:.1%}" if risk < 0.0995 else f"{risk:.0%}"
+
+
+def thresholds_text(thresholds: Thresholds) -> str:
+    bands = [band for band in reversed(thresholds.bands()) if band[0] != "unclear"]
+    return ", ".join(f"{state} at {totals_text(low, high)}" for state, low, high in bands)
+
+
+def points_text(points: int, scale: Scale) -> str:
+    """With the name of their category, if it has one: "+4 S2"."""
+    return f"{signed(points)} {scale.category(points)}".strip()
+
+
+def scale_text(scale: Scale) -> str:
+    return ", ".join(points_text(points, scale) for points in sorted(scale.categories))

@@ -1,6 +1,5 @@
 """Strict reading of parsed JSON, with messages that say where the fault is."""
 
-import difflib
 import json
 import math
 import re
@@ -9,6 +8,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from knowledge.engine.spelling import suggestion
 from scoreweb.errors import InputError
 
 MAX_NAME = 500
@@ -51,11 +51,6 @@ def shown(value: object) -> str:
     return UNSTORABLE.sub("?", text if len(text) <= 60 else f"{text[:60]}…")
 
 
-def suggestion(word: str, known: Collection[str]) -> str:
-    close = difflib.get_close_matches(word[:MAX_NAME], known, n=1)
-    return f" Did you mean “{close[0]}”?" if close else ""
-
-
 def mapping(value: object, what: str) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise InputError(f"{what} must be an object in {{ }}, not {shown(value)}.")
@@ -70,8 +65,8 @@ def keyed(
     allowed = [*required, *optional]
     for key in found:
         if key not in allowed:
-            hint = suggestion(key, allowed) or f" Its keys are: {', '.join(allowed)}."
-            raise InputError(f"{what} cannot have the key {shown(key)}.{hint}")
+            hint = suggestion(key, allowed)
+            raise InputError(f"{what} cannot have the key {shown(key)}. {hint}")
     for key in required:
         if key not in found:
             raise InputError(f"{what} needs the key “{key}”.")

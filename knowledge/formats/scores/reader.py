@@ -9,7 +9,8 @@ from knowledge.engine.findings import Finding, IntervalFinding, StateFinding, Va
 from knowledge.engine.intervals import Cutoff, Interval
 from knowledge.engine.ontology import YES_NO, Question, QuestionType
 from knowledge.engine.scale import MAX_CATEGORIES, SCALES, Scale, own_scale
-from knowledge.engine.score import STATES, Risk, Rule, RuleBase, Score, Thresholds
+from knowledge.engine.score import MAX_RULES, MAX_SCORES, STATES, Risk, Rule, RuleBase, Score, Thresholds
+from knowledge.engine.spelling import suggestion
 from knowledge.formats.scores.document import FORMAT, VERSION
 from knowledge.formats.scores.json_parts import (
     distinct,
@@ -20,7 +21,6 @@ from knowledge.formats.scores.json_parts import (
     number,
     parse,
     shown,
-    suggestion,
     text,
     texts,
     whole,
@@ -28,8 +28,6 @@ from knowledge.formats.scores.json_parts import (
 from scoreweb.errors import InputError
 
 MAX_BYTES = 10 * 1024**2
-MAX_SCORES = 1_000
-MAX_RULES = 5_000  # of one score
 MAX_TERMS = 10_000  # questions, or values of one question
 BOUNDS = ("gt", "ge", "lt", "le")
 
@@ -162,7 +160,7 @@ def _value_parents(value: object, values: tuple[str, ...]) -> dict[str, tuple[st
 def _all_listed(names: list[str], values: tuple[str, ...]) -> None:
     for name in sorted(set(names).difference(values)):
         hint = suggestion(name, values)
-        raise InputError(f"{shown(name)} is not among the question's “values”.{hint}")
+        raise InputError(f"{shown(name)} is not among the question's “values”. {hint}")
 
 
 def _no_cycle(parents: Mapping[str, tuple[str, ...]]) -> None:
@@ -203,7 +201,7 @@ def _finding(value: object, questions: Mapping[str, Question]) -> Finding:
         return StateFinding(text(parts["score"], "“score”"), parts["state"])
     parts = keyed(value, "A rule", ("question", "points"), ("values", *BOUNDS))
     if (name := text(parts["question"], "“question”")) not in questions:
-        raise InputError(f"“{name}” is not among the “questions”.{suggestion(name, questions)}")
+        raise InputError(f"“{name}” is not among the “questions”. {suggestion(name, questions)}")
     if questions[name].type == "number":
         if "values" in parts:
             raise InputError(f"“{name}” is a number. Give gt, ge, lt or le instead of “values”.")

@@ -1,0 +1,71 @@
+"""An edit in words, for the history and for whoever it surprises."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from knowledge.engine.editing.draft import Basics, Change, DraftRule, DraftScore
+from knowledge.engine.ontology import YES_NO, Question
+from knowledge.engine.scale import signed
+from knowledge.engine.wording import finding_text, scale_text, thresholds_text
+
+# What changed, as it was, and as it is. An empty text stands for nothing.
+Line = tuple[str, str, str]
+BECAME = {"active": "unpinned", "pinned": "pinned", "deleted": "deleted", "forbidden": "forbade"}
+
+
+def summary(changes: Sequence[Change], questions: Mapping[str, Question]) -> str:
+    """What follows the user's name, as in "deleted “age ≥ 60” in “flu”"."""
+    before, after = changes[0]
+    if isinstance(after, Basics):
+        return "changed the settings"
+    if isinstance(part := after or before, DraftScore):
+        verb = "removed" if not after else "changed the thresholds of" if before else "added"
+        return f"{verb} the score for “{part.diagnosis}”"
+    # Moving a rule onto a deleted one's finding also drops that one.
+    before, after = next((change for change in changes if change[1]), changes[0])
+    assert isinstance(before, DraftRule | None) and isinstance(after, DraftRule | None)
+    rule = after or before
+    assert rule
+    return f"{_rule_summary(before, after, questions)} in “{rule.diagnosis}”"
+
+
+def _rule_summary(
+    before: DraftRule | None, after: DraftRule | None, questions: Mapping[str, Question]
+) -> str:
+    old, new = (f"“{finding_text(r.finding, questions)}”" if r else "" for r in (before, after))
+    if not after:
+        return f"allowed {old} again"
+    if after.counts and not (before and before.counts):
+        return f"{'restored' if before else 'added'} {new} with {signed(after.points)}"
+    if not before or (before.status, before.reason) != (after.status, after.reason):
+        return f"{BECAME[after.status]} {new}"
+    if before.finding != after.finding:
+        return f"changed {old} ({signed(before.points)}) to {new} ({signed(after.points)})"
+    return f"changed {new} from {signed(before.points)} to {signed(after.points)}"
+
+
+def lines(changes: Sequence[Change], questions: Mapping[str, Question], cases: Mapping[str, str]) -> list[Line]:
+    """`cases` names the case base versions by their keys."""
+    found = (line for change in changes for line in _lines(change, questions, cases))
+    return [(what, old, new) for what, old, new in found if old != new]
+
+
+def _lines(change: Change, questions: Mapping[str, Question], cases: Mapping[str, str]) -> Iterator[Line]:
+    before, after = change
+    part = after or before
+    if isinstance(before, Basics) and isinstance(after, Basics):
+        yield "name", before.name, after.name
+        yield "scale", scale_text(before.scale), scale_text(after.scale)
+        yield "one diagnosis a case", YES_NO[before.exclusive], YES_NO[after.exclusive]
+        yield "cases", cases.get(before.cases, ""), cases.get(after.cases, "")
+    elif isinstance(part, DraftScore):
+        old, new = (thresholds_text(s.thresholds) if isinstance(s, DraftScore) else "" for s in change)
+        yield part.diagnosis, old, new
+    elif isinstance(part, DraftRule):
+        old, new = (_rule_text(r, questions) if isinstance(r, DraftRule) else "" for r in change)
+        yield part.diagnosis, old, new
+
+
+def _rule_text(rule: DraftRule, questions: Mapping[str, Question]) -> str:
+    notes = [signed(rule.points)] if rule.counts else []
+    notes += [rule.status] if rule.status != "active" else []
+    return f"{finding_text(rule.finding, questions)} ({', '.join(notes)})"

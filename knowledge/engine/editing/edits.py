@@ -1,0 +1,174 @@
+"""What an expert can do to a draft. Each edit returns a new draft, or says why it cannot."""
+
+import secrets
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from knowledge.engine.editing.draft import Change, Draft, DraftRule, DraftScore, Status
+from knowledge.engine.findings import Finding, StateFinding, identity
+from knowledge.engine.ontology import Question
+from knowledge.engine.scale import Scale, signed
+from knowledge.engine.score import MAX_RULES, MAX_SCORES, Score, Thresholds
+from knowledge.engine.spelling import listed, quoted
+from knowledge.engine.wording import finding_text
+from scoreweb.errors import InputError
+
+
+def check(draft: Draft, questions: Mapping[str, Question]) -> None:
+    """Refuse a draft that could not be frozen, whichever edit or undo led to it."""
+    if len(draft.scores) > MAX_SCORES:
+        raise InputError(f"A rule base can have {MAX_SCORES:,} scores at most.")
+    met = set()
+    for rule in draft.rules.values():
+        finding, words = rule.finding, finding_text(rule.finding, questions)
+        if rule.diagnosis not in draft.scores:
+            raise InputError(f"The rule “{words}” needs the score for “{rule.diagnosis}”.")
+        if (place := (rule.diagnosis, identity(finding))) in met:
+            raise InputError(f"“{rule.diagnosis}” has a rule for “{words}” already.")
+        met.add(place)
+        if rule.counts:
+            draft.basics.scale.check(rule.points)
+            if isinstance(finding, StateFinding) and finding.diagnosis not in draft.scores:
+                raise InputError(
+                    f"“{rule.diagnosis}” uses the state of “{finding.diagnosis}”, so that score "
+                    "must be there. Delete that rule first."
+                )
+    if any(len(score.rules) > MAX_RULES for score in draft.rule_base(questions).in_order):
+        raise InputError(f"A score can have {MAX_RULES:,} rules at most.")
+
+
+def add_scores(draft: Draft, scores: Iterable[Score]) -> Draft:
+    """With their rules. A diagnosis that has a score already is refused."""
+    parts: list[DraftScore | DraftRule] = []
+    for position, score in enumerate(scores, _next_position(draft.scores.values())):
+        name = score.diagnosis
+        if name in draft.scores:
+            raise InputError(f"“{name}” has a score already.")
+        parts.append(DraftScore(name, score.thresholds, position))
+        for place, rule in enumerate(score.rules):
+            parts.append(DraftRule(_new_key(), name, rule.finding, rule.points, place))
+    return draft.put(*parts)
+
+
+def remove_score(draft: Draft, diagnosis: str) -> Draft:
+    gone: list[Change] = [(rule, None) for rule in draft.rules_of(diagnosis)]
+    return draft.changed([*gone, (_score(draft, diagnosis), None)])
+
+
+def set_thresholds(draft: Draft, diagnosis: str, thresholds: Thresholds) -> Draft:
+    thresholds.check()
+    return draft.put(replace(_score(draft, diagnosis), thresholds=thresholds))
+
+
+def add_rule(draft: Draft, diagnosis: str, finding: Finding, points: int) -> Draft:
+    """Adding a deleted rule again brings it back, with its comments."""
+    _score(draft, diagnosis)
+    _not_forbidden(draft, diagnosis, finding)
+    old = draft.rule_for(diagnosis, finding)
+    if old is None:
+        position = _next_position(draft.rules_of(diagnosis))
+        return draft.put(DraftRule(_new_key(), diagnosis, finding, points, position))
+    if not old.counts:
+        return draft.put(replace(old, points=points, status="active", reason=""))
+    if old.points != points:
+        raise InputError(
+            f"This finding gives {signed(old.points)} already. Change the points of that rule."
+        )
+    return draft
+
+
+def set_points(draft: Draft, key: str, points: int) -> Draft:
+    return draft.put(replace(_counting(draft, key), points=points))
+
+
+def change_rule(draft: Draft, key: str, finding: Finding, points: int) -> Draft:
+    rule = _counting(draft, key)
+    if identity(finding) == identity(rule.finding):
+        return set_points(draft, key, points)
+    _not_forbidden(draft, rule.diagnosis, finding)
+    if (other := draft.rule_for(rule.diagnosis, finding)) and not other.counts:
+        draft = draft.changed([(other, None)])
+    return draft.put(replace(rule, finding=finding, points=points))
+
+
+def set_status(draft: Draft, key: str, status: Status, reason: str = "") -> Draft:
+    """Pin, unpin, delete, forbid or restore."""
+    old = _rule(draft, key)
+    new = replace(old, status=status, reason="" if status == "active" else reason)
+    if new.counts and not old.counts:
+        new = replace(new, points=draft.basics.scale.nearest(old.points))
+    return draft.put(new)
+
+
+def forbid(draft: Draft, diagnosis: str, finding: Finding, reason: str) -> Draft:
+    """Keep a finding out of a score, whether or not it is a rule now."""
+    if rule := draft.rule_for(diagnosis, finding):
+        return set_status(draft, rule.key, "forbidden", reason)
+    position = _next_position(draft.rules_of(_score(draft, diagnosis).diagnosis))
+    return draft.put(DraftRule(_new_key(), diagnosis, finding, 0, position, "forbidden", reason))
+
+
+def allow(draft: Draft, key: str) -> Draft:
+    """Forget that a rule was deleted or forbidden, so that it can be learned again."""
+    if (rule := _rule(draft, key)).counts:
+        raise InputError("This rule is part of the score again.")
+    return draft.changed([(rule, None)])
+
+
+def set_scale(draft: Draft, scale: Scale, nearest: bool = False) -> Draft:
+    """A rule keeps its category's name, else its points, else takes the `nearest` ones."""
+    old_names = draft.basics.scale.categories
+    by_name = {name: points for points, name in scale.categories.items()}
+    moved = {points: by_name.get(name, points) for points, name in old_names.items()}
+    rules = [rule for rule in draft.rules.values() if rule.counts]
+    lost = sorted({moved[rule.points] for rule in rules} - scale.categories.keys())
+    if lost and not nearest:
+        raise InputError(
+            f"Rules give {listed([signed(points) for points in lost])}, which the new scale does "
+            "not have. Add them to it, or let those rules take the nearest points."
+        )
+    rules = [replace(rule, points=scale.nearest(moved[rule.points])) for rule in rules]
+    return draft.put(replace(draft.basics, scale=scale), *rules)
+
+
+def reverted(draft: Draft, changes: Iterable[Change]) -> Draft:
+    """Without these changes, if all that they changed is still as they left it."""
+    changes = list(changes)
+    for before, after in changes:
+        part = after or before
+        assert part
+        if draft.current(part) != after:
+            raise InputError("This was changed again since. Undo the later edit first.")
+    return draft.changed((after, before) for before, after in changes)
+
+
+def _new_key() -> str:
+    return secrets.token_hex(8)
+
+
+def _next_position(parts: Iterable[DraftScore | DraftRule]) -> int:
+    return max((part.position for part in parts), default=-1) + 1
+
+
+def _score(draft: Draft, diagnosis: str) -> DraftScore:
+    if diagnosis not in draft.scores:
+        raise InputError(f"The score for “{diagnosis}” was removed. The history can undo that.")
+    return draft.scores[diagnosis]
+
+
+def _rule(draft: Draft, key: str) -> DraftRule:
+    if key not in draft.rules:
+        raise InputError("This rule no longer exists. The history shows what became of it.")
+    return draft.rules[key]
+
+
+def _counting(draft: Draft, key: str) -> DraftRule:
+    if not (rule := _rule(draft, key)).counts:
+        raise InputError(f"This rule is {rule.status}. Restore it first.")
+    return rule
+
+
+def _not_forbidden(draft: Draft, diagnosis: str, finding: Finding) -> None:
+    if (rule := draft.rule_for(diagnosis, finding)) and rule.status == "forbidden":
+        why = f" ({quoted([rule.reason])})" if rule.reason else ""
+        raise InputError(f"This finding is forbidden for “{diagnosis}”{why}. Allow it first.")

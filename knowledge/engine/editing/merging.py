@@ -1,0 +1,100 @@
+"""Newly learned scores beside the edited ones, as proposals to accept or reject one by one."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from knowledge.engine.editing import edits
+from knowledge.engine.editing.draft import Draft, DraftRule
+from knowledge.engine.findings import Finding, StateFinding, identity
+from knowledge.engine.score import Score, Thresholds
+
+
+@dataclass(frozen=True)
+class RuleRow:
+    """One finding of one score, with its points as learned before, as edited and as learned now."""
+
+    diagnosis: str
+    finding: Finding
+    old: int | None
+    mine: DraftRule | None
+    new: int | None
+
+    @property
+    def points(self) -> int | None:
+        return self.mine.points if self.mine and self.mine.counts else None
+
+    @property
+    def held(self) -> bool:
+        """Pinned, deleted or forbidden; or a rule on another score, which no learner judges."""
+        return isinstance(self.finding, StateFinding) or bool(
+            self.mine and self.mine.status != "active"
+        )
+
+    @property
+    def proposal(self) -> bool:
+        return not self.held and self.new != self.points
+
+    @property
+    def edited(self) -> bool:
+        return self.old != self.points
+
+    def accepted(self, draft: Draft) -> Draft:
+        if self.new is None:
+            # The learner's choice is no ban: it may choose this finding again one day.
+            return draft.changed([(self.mine, None)])
+        if self.mine:
+            return edits.set_points(draft, self.mine.key, self.new)
+        return edits.add_rule(draft, self.diagnosis, self.finding, self.new)
+
+
+@dataclass(frozen=True)
+class ThresholdsRow:
+    diagnosis: str
+    old: Thresholds | None
+    mine: Thresholds
+    new: Thresholds
+
+    @property
+    def proposal(self) -> bool:
+        return self.new != self.mine
+
+    @property
+    def edited(self) -> bool:
+        return self.old != self.mine
+
+    def accepted(self, draft: Draft) -> Draft:
+        return edits.set_thresholds(draft, self.diagnosis, self.new)
+
+
+@dataclass(frozen=True)
+class ScoreRow:
+    """A learned score for a diagnosis that has none."""
+
+    diagnosis: str
+    new: Score
+    edited: bool  # it was learned before, and then removed
+    proposal = True
+
+    def accepted(self, draft: Draft) -> Draft:
+        return edits.add_scores(draft, [self.new])
+
+
+Row = RuleRow | ThresholdsRow | ScoreRow
+
+
+def side_by_side(old: Draft, mine: Draft, new: Score) -> Iterator[Row]:
+    name = new.diagnosis
+    if name not in mine.scores:
+        yield ScoreRow(name, new, edited=name in old.scores)
+        return
+    was = {identity(rule.finding): rule for rule in old.rules_of(name)}
+    edited = {identity(rule.finding): rule for rule in mine.rules_of(name)}
+    learned = {identity(rule.finding): rule for rule in new.rules}
+    for key, rule in {**edited, **learned, **was}.items():
+        before, now = (side[key].points if key in side else None for side in (was, learned))
+        yield RuleRow(name, rule.finding, before, edited.get(key), now)
+    thresholds, possible = new.thresholds, mine.scores[name].thresholds.possible
+    if possible and possible < thresholds.probable:  # no learner sets this one
+        thresholds = replace(thresholds, possible=possible)
+    earlier = old.scores[name].thresholds if name in old.scores else None
+    yield ThresholdsRow(name, earlier, mine.scores[name].thresholds, thresholds)

@@ -1,0 +1,46 @@
+"""What the editor points out about a score as a whole."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from knowledge.engine.diagnose import Scored
+from knowledge.engine.findings import StateFinding
+from knowledge.engine.reach import reachable
+from knowledge.engine.score import STATES, RuleBase
+from knowledge.engine.wording import total_text
+
+
+def warnings(rule_base: RuleBase, diagnosis: str, scored: Scored | None = None) -> list[str]:
+    """`scored`, its result on some cases, adds what only cases can show."""
+    found = list(_from_rules(rule_base.only(diagnosis), diagnosis))
+    if scored and scored.cases.size and not found:
+        probable = np.count_nonzero(scored.states == STATES.index("probable"))
+        if probable == 0:
+            highest = total_text(int(scored.totals.max()))
+            found.append(f"This score fires on none of the cases: their highest total is {highest}.")
+        elif probable == scored.cases.size:
+            found.append("This score fires on every one of the cases.")
+    return found
+
+
+def _from_rules(rule_base: RuleBase, diagnosis: str) -> Iterator[str]:
+    score = rule_base.score(diagnosis)
+    needed, highest = score.thresholds.probable, reachable(rule_base)[diagnosis][1]
+    if not score.rules:
+        yield "This score cannot fire: it has no rules yet."
+    elif highest < needed:
+        yield (
+            f"This score cannot fire: its highest total is {total_text(highest)}, and probable "
+            f"starts at {needed}."
+        )
+    elif (lowest := reachable(rule_base, all_answered=True)[diagnosis][0]) >= needed:
+        yield (
+            f"This score always fires: a patient who answers its questions has at least {lowest}, "
+            f"and probable starts at {needed}."
+        )
+    for finding in (rule.finding for rule in score.rules):
+        if isinstance(finding, StateFinding):
+            states = [band[0] for band in rule_base.score(finding.diagnosis).thresholds.bands()]
+            if finding.state not in states:
+                yield f"“{finding.diagnosis}” is never {finding.state}: it has no such threshold."

@@ -1,0 +1,1 @@
+"""Rule bases: drafts and their edits, frozen versions, consultations and exports."""

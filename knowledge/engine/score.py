@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from knowledge.engine.findings import Finding, State, StateFinding
+from knowledge.engine.hierarchy import inverted, reachable
 from knowledge.engine.ontology import Question
 from knowledge.engine.scale import Scale
 from scoreweb.errors import InputError
@@ -177,14 +178,7 @@ def needed_questions(
 
 def specialisations(questions: Mapping[str, Question], names: Iterable[str]) -> list[str]:
     """These questions, followed by all that are more specific than one of them."""
-    children: dict[str, list[str]] = {}
-    for question in questions.values():
-        for parent in question.parents:
-            children.setdefault(parent, []).append(question.name)
-    found = list(dict.fromkeys(names))
-    met = set(found)
-    for name in found:
-        new = [child for child in children.get(name, ()) if child not in met]
-        met.update(new)
-        found += new
-    return found
+    found = dict.fromkeys(names)
+    parents = {name: question.parents for name, question in questions.items() if question.parents}
+    specific = reachable(found, inverted(parents))
+    return [*found, *(name for name in parents if name in specific and name not in found)]

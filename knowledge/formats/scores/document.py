@@ -63,12 +63,16 @@ def _question(question: Question, carried: Mapping[str, Question]) -> Document:
         "unit": question.unit,
         "step": question.step and _number(question.step),
         "parents": [parent for parent in question.parents if parent in carried],
-        "value_parents": {
-            value: list(parents) for value, parents in question.value_parents.items() if parents
-        },
+        "value_parents": _by_value(question.value_parents),
         "codes": list(question.codes),
+        "aliases": list(question.aliases),
+        "value_aliases": _by_value(question.value_aliases),
     }
     return {key: part for key, part in parts.items() if part}
+
+
+def _by_value(names: Mapping[str, tuple[str, ...]]) -> Document:
+    return {value: list(each) for value, each in names.items() if each}
 
 
 def _score(score: Score) -> Document:

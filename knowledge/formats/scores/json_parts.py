@@ -8,10 +8,10 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from knowledge.engine.ontology import MAX_NAME
 from knowledge.engine.spelling import suggestion
 from scoreweb.errors import InputError
 
-MAX_NAME = 500
 # Neither a database nor XML can hold these.
 UNSTORABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 

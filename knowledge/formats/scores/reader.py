@@ -1,13 +1,12 @@
 """Reads a scores document. Whatever it accepts can be applied, verified and exported."""
 
 from collections.abc import Mapping
-from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any, get_args
 
 from knowledge.engine.findings import Finding, IntervalFinding, StateFinding, ValueFinding, identity
 from knowledge.engine.intervals import Cutoff, Interval
-from knowledge.engine.ontology import YES_NO, Question, QuestionType
+from knowledge.engine.ontology import MAX_VALUES, YES_NO, Ontology, Question, QuestionType, check_ontology
 from knowledge.engine.scale import MAX_CATEGORIES, SCALES, Scale, own_scale
 from knowledge.engine.score import MAX_RULES, MAX_SCORES, STATES, Risk, Rule, RuleBase, Score, Thresholds
 from knowledge.engine.spelling import suggestion
@@ -28,7 +27,13 @@ from knowledge.formats.scores.json_parts import (
 from scoreweb.errors import InputError
 
 MAX_BYTES = 10 * 1024**2
-MAX_TERMS = 10_000  # questions, or values of one question
+MAX_TERMS = 10_000  # questions, or entries of one of a question's lists
+QUESTION_KEYS = {
+    "number": (),
+    "yes/no": ("values", "value_aliases", "parents"),
+    "choice": ("values", "value_aliases", "value_parents"),
+    "multiple": ("values", "value_aliases", "value_parents"),
+}
 BOUNDS = ("gt", "ge", "lt", "le")
 
 
@@ -107,14 +112,7 @@ def _questions(value: object) -> dict[str, Question]:
     for name in listed(list(entries := mapping(value, "“questions”")), "“questions”", MAX_TERMS):
         with inside(f"Question “{text(name, 'The name of a question')}”"):
             questions[name] = _question(name, entries[name])
-    for name, question in questions.items():
-        for parent in question.parents:
-            if parent not in questions or questions[parent].type != "yes/no":
-                raise InputError(
-                    f"Question “{name}”: its parent “{parent}” must be a yes/no question of "
-                    "this document."
-                )
-    _no_cycle({name: question.parents for name, question in questions.items()})
+    check_ontology(Ontology(questions))
     return questions
 
 
@@ -123,11 +121,9 @@ def _question(name: str, value: object) -> Question:
     if kind not in get_args(QuestionType):
         kinds = ", ".join(get_args(QuestionType))
         raise InputError(f"“type” must be one of {kinds}, not {shown(kind)}.")
-    optional = {"number": (), "yes/no": ("values", "parents")}.get(
-        kind, ("values", "value_parents")
-    )
-    parts = keyed(value, f"A {kind} question", ("type",), (*optional, "unit", "step", "codes"))
-    values = texts(parts.get("values", []), "“values”", MAX_TERMS)
+    optional = ("unit", "step", "codes", "aliases", *QUESTION_KEYS[kind])
+    parts = keyed(value, f"A {kind} question", ("type",), optional)
+    values = texts(parts.get("values", []), "“values”", MAX_VALUES)
     if kind == "yes/no":
         if values and set(values) != set(YES_NO):
             raise InputError("A yes/no question has the values “no” and “yes”, and no others.")
@@ -144,30 +140,23 @@ def _question(name: str, value: object) -> Question:
         unit=text(parts.get("unit", ""), "“unit”", blank=True),
         step=step,
         parents=texts(parts.get("parents", []), "“parents”", MAX_TERMS),
-        value_parents=_value_parents(parts.get("value_parents", {}), values),
+        value_parents=_by_value(parts, "value_parents", values),
+        aliases=texts(parts.get("aliases", []), "“aliases”", MAX_TERMS),
+        value_aliases=_by_value(parts, "value_aliases", values),
         codes=texts(parts.get("codes", []), "“codes”", MAX_TERMS),
     )
 
 
-def _value_parents(value: object, values: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
-    entries = mapping(value, "“value_parents”").items()
-    parents = {name: texts(each, "“value_parents”", MAX_TERMS) for name, each in entries}
-    _all_listed([*parents, *(name for each in parents.values() for name in each)], values)
-    _no_cycle(parents)
-    return parents
+def _by_value(parts: Mapping[str, Any], key: str, values: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
+    entries = mapping(parts.get(key, {}), f"“{key}”")
+    _all_listed(list(entries), values)
+    return {value: texts(each, f"“{key}”", MAX_TERMS) for value, each in entries.items()}
 
 
 def _all_listed(names: list[str], values: tuple[str, ...]) -> None:
     for name in sorted(set(names).difference(values)):
         hint = suggestion(name, values)
         raise InputError(f"{shown(name)} is not among the question's “values”. {hint}")
-
-
-def _no_cycle(parents: Mapping[str, tuple[str, ...]]) -> None:
-    try:
-        TopologicalSorter(parents).prepare()
-    except CycleError as error:
-        raise InputError(f"“{error.args[1][0]}” cannot be a specialisation of itself.") from None
 
 
 def _score(value: object, place: int, scale: Scale, questions: Mapping[str, Question]) -> Score:

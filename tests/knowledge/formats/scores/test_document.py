@@ -63,7 +63,7 @@ def test_a_file_saved_on_windows_is_the_same(encoding):
         ('"question": "cough", "values": ["dry"]', '"score": "flu", "state": "probable"', "cycle"),
         ('"question": "cough", "values": ["dry"]', '"score": "x", "state": "probable"', "no score"),
         ('"age", "ge": 40, "lt": 60', '"cough", "values": ["dry"]', "An earlier rule"),
-        ('"wet"]', '"wet"], "value_parents": {"dry": ["dry"]}', "specialisation of itself"),
+        ('"wet"]', '"wet"], "value_parents": {"dry": ["dry"]}', "more general than itself"),
         ('"flu"', r'"flu\u0000"', "printable"),
     ],
 )

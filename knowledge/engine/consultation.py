@@ -37,7 +37,9 @@ class Result:
     @property
     def possible_states(self) -> list[State]:
         bands = self.score.thresholds.bands()
-        first, last = (STATES[at] for at in self.score.thresholds.states([self.lowest, self.highest]))
+        first, last = (
+            STATES[at] for at in self.score.thresholds.states([self.lowest, self.highest])
+        )
         states = [state for state, _, _ in bands]
         return states[states.index(first) : states.index(last) + 1]
 
@@ -83,7 +85,9 @@ def understood(question: Question, given: object) -> Answer | None:
     if question.type == "number":
         return typed_number(given, question.name)
     if question.type == "multiple":
-        return tuple(_value(question, v) for v in (given if isinstance(given, list | tuple) else [given]))
+        return tuple(
+            _value(question, v) for v in (given if isinstance(given, list | tuple) else [given])
+        )
     return _value(question, given)
 
 

@@ -43,13 +43,17 @@ def _rule_summary(
     return f"changed {new} from {signed(before.points)} to {signed(after.points)}"
 
 
-def lines(changes: Sequence[Change], questions: Mapping[str, Question], cases: Mapping[str, str]) -> list[Line]:
+def lines(
+    changes: Sequence[Change], questions: Mapping[str, Question], cases: Mapping[str, str]
+) -> list[Line]:
     """`cases` names the case base versions by their keys."""
     found = (line for change in changes for line in _lines(change, questions, cases))
     return [(what, old, new) for what, old, new in found if old != new]
 
 
-def _lines(change: Change, questions: Mapping[str, Question], cases: Mapping[str, str]) -> Iterator[Line]:
+def _lines(
+    change: Change, questions: Mapping[str, Question], cases: Mapping[str, str]
+) -> Iterator[Line]:
     before, after = change
     part = after or before
     if isinstance(before, Basics) and isinstance(after, Basics):
@@ -58,7 +62,9 @@ def _lines(change: Change, questions: Mapping[str, Question], cases: Mapping[str
         yield "one diagnosis a case", YES_NO[before.exclusive], YES_NO[after.exclusive]
         yield "cases", cases.get(before.cases, ""), cases.get(after.cases, "")
     elif isinstance(part, DraftScore):
-        old, new = (thresholds_text(s.thresholds) if isinstance(s, DraftScore) else "" for s in change)
+        old, new = (
+            thresholds_text(s.thresholds) if isinstance(s, DraftScore) else "" for s in change
+        )
         yield part.diagnosis, old, new
     elif isinstance(part, DraftRule):
         old, new = (_rule_text(r, questions) if isinstance(r, DraftRule) else "" for r in change)

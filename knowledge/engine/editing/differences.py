@@ -59,7 +59,9 @@ def _in_general(old: RuleBase, new: RuleBase) -> Iterator[Difference]:
         yield Difference(f"Hierarchy of “{name}”", _hierarchy(was, old), _hierarchy(now, new))
         if was and now:
             yield Difference(f"Unit of “{name}”", was.unit, now.unit)
-            yield Difference(f"Values of “{name}”", *(", ".join(sorted(q.values)) for q in (was, now)))
+            yield Difference(
+                f"Values of “{name}”", *(", ".join(sorted(q.values)) for q in (was, now))
+            )
 
 
 def _hierarchy(question: Question | None, rule_base: RuleBase) -> str:

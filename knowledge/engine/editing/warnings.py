@@ -18,7 +18,9 @@ def warnings(rule_base: RuleBase, diagnosis: str, scored: Scored | None = None) 
         probable = np.count_nonzero(scored.states == STATES.index("probable"))
         if probable == 0:
             highest = total_text(int(scored.totals.max()))
-            found.append(f"This score fires on none of the cases: their highest total is {highest}.")
+            found.append(
+                f"This score fires on none of the cases: their highest total is {highest}."
+            )
         elif probable == scored.cases.size:
             found.append("This score fires on every one of the cases.")
     return found

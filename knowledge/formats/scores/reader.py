@@ -6,9 +6,25 @@ from typing import Any, get_args
 
 from knowledge.engine.findings import Finding, IntervalFinding, StateFinding, ValueFinding, identity
 from knowledge.engine.intervals import Cutoff, Interval
-from knowledge.engine.ontology import MAX_VALUES, YES_NO, Ontology, Question, QuestionType, check_ontology
+from knowledge.engine.ontology import (
+    MAX_VALUES,
+    YES_NO,
+    Ontology,
+    Question,
+    QuestionType,
+    check_ontology,
+)
 from knowledge.engine.scale import MAX_CATEGORIES, SCALES, Scale, own_scale
-from knowledge.engine.score import MAX_RULES, MAX_SCORES, STATES, Risk, Rule, RuleBase, Score, Thresholds
+from knowledge.engine.score import (
+    MAX_RULES,
+    MAX_SCORES,
+    STATES,
+    Risk,
+    Rule,
+    RuleBase,
+    Score,
+    Thresholds,
+)
 from knowledge.engine.spelling import suggestion
 from knowledge.formats.scores.document import FORMAT, VERSION
 from knowledge.formats.scores.json_parts import (
@@ -147,7 +163,9 @@ def _question(name: str, value: object) -> Question:
     )
 
 
-def _by_value(parts: Mapping[str, Any], key: str, values: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
+def _by_value(
+    parts: Mapping[str, Any], key: str, values: tuple[str, ...]
+) -> dict[str, tuple[str, ...]]:
     entries = mapping(parts.get(key, {}), f"“{key}”")
     _all_listed(list(entries), values)
     return {value: texts(each, f"“{key}”", MAX_TERMS) for value, each in entries.items()}

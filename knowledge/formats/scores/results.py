@@ -37,7 +37,9 @@ class Results:
                     "row": line,
                     **(kept if self.kept else {}),
                     "diagnoses": [name for name in scored if inferred[name][row]],
-                    "scores": {n: dict(zip(PARTS, p[place], strict=True)) for n, p in parts.items()},
+                    "scores": {
+                        n: dict(zip(PARTS, p[place], strict=True)) for n, p in parts.items()
+                    },
                 }
 
     def counts(self) -> list[tuple[str, int]]:
@@ -58,7 +60,9 @@ class Results:
         totals, risk = scored.totals[rows], scored.score.risk
         risks = risk.at(totals).tolist() if risk else [None] * len(totals)
         states = [STATES[state] for state in scored.states[rows].tolist()]
-        return list(zip(totals.tolist(), states, risks, scored.unanswered[rows].tolist(), strict=True))
+        return list(
+            zip(totals.tolist(), states, risks, scored.unanswered[rows].tolist(), strict=True)
+        )
 
 
 def kept_columns(table: Table, reading: Reading, names: Sequence[str]) -> dict[str, list[str]]:

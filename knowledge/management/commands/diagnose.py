@@ -59,9 +59,10 @@ class Command(FileCommand):
             name = ", ".join([f"Row {case['row']}", *case.get("kept", {}).values()])
             lines = [f"{name}: {', '.join(case['diagnoses']) or 'no diagnosis'}"]
             for diagnosis, score in case["scores"].items():
+                total, state = total_text(score["total"]), score["state"]
                 risk = "" if score["risk"] is None else f"risk {risk_text(score['risk']):<6}  "
                 lines.append(
-                    f"  {diagnosis:<{width}}  {total_text(score['total']):>4}  {score['state']:<8}  "
+                    f"  {diagnosis:<{width}}  {total:>4}  {state:<8}  "
                     f"{risk}{score['unanswered']} of {len(asked[diagnosis])} unanswered"
                 )
             self.stdout.write("\n".join(lines))

@@ -70,3 +70,7 @@ def generalised(cases: CaseBase) -> CaseBase:
             given = answers.get(name, np.min(specific, axis=0))
             answers[name] = np.where(np.max(specific, axis=0) == 1, np.int8(1), given)
     return replace(cases, answers=answers, diagnoses=diagnoses)
+
+
+def answer_type(values: int) -> Any:
+    return np.int8 if values < 127 else np.int16

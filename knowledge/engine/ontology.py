@@ -41,6 +41,15 @@ class Question:
     value_aliases: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False)
     description: str = ""
 
+    def rating(self, value: str) -> str:
+        return (
+            "normal"
+            if value in self.normal
+            else "abnormal"
+            if value in self.abnormal
+            else "unrated"
+        )
+
 
 @dataclass(frozen=True)
 class Diagnosis:

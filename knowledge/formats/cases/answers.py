@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from knowledge.engine.casebase import UNKNOWN, Mask
+from knowledge.engine.casebase import UNKNOWN, Mask, answer_type
 from knowledge.engine.ontology import MAX_BOXES, MAX_NAME, MAX_VALUES, YES_NO, Question
 from knowledge.engine.spelling import Spellings, clean, fold, listed, natural
 from knowledge.formats.cases.cells import Cells, precision, read_number
@@ -166,7 +166,3 @@ def look_up(known: Spellings, text: str) -> str | None:
     if (value := known.find(text)) or not re.fullmatch(r"-?\d+([.,]\d+)?", text):
         return value
     return known.find(text.replace(",", ".")) or (None if "." in text else known.find(f"{text}.0"))
-
-
-def answer_type(values: int) -> Any:
-    return np.int8 if values < 127 else np.int16

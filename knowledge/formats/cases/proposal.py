@@ -125,12 +125,12 @@ class Proposal:
             name, "diagnosis", "choice", name, unknown, tuple(none), separator_of(cells)
         )
 
-    def chosen(self, choices: Choices) -> Plan:
+    def chosen(self, choices: Choices, earlier: Plan | None = None) -> Plan:
         """The proposed plan with a command's corrections."""
-        columns = {each.column: each for each in self.plan().columns}
+        columns = {each.column: each for each in self.plan(earlier).columns}
         diagnoses = [self.table.column(name).name for name in choices.diagnoses]
         for name, plan in columns.items():
-            if diagnoses and plan.role == "diagnosis":
+            if diagnoses and plan.role == "diagnosis" and name not in diagnoses:
                 marked = self.cells[name].column.declared.role == "diagnosis"
                 other = replace(plan, role="ignored", reason="the file marks it as a diagnosis")
                 columns[name] = other if marked else self.question(name)
@@ -143,13 +143,15 @@ class Proposal:
                 raise InputError(f"“{name}” cannot hold the diagnoses and be ignored too.")
             columns[name] = replace(columns[name], role="ignored", reason="")
         for name in diagnoses:
-            plan = self.diagnosis(name)
+            plan = columns[name] if columns[name].role == "diagnosis" else self.diagnosis(name)
             columns[name] = replace(plan, none=plan.none + choices.none)
         if choices.patient:
             name = self.table.column(choices.patient).name
             columns[name] = replace(columns[name], role="patient")
         plans = (replace(each, unknown=each.unknown + choices.unknown) for each in columns.values())
-        return Plan(tuple(plans), choices.decimal, choices.skip_undiagnosed)
+        earlier = earlier or Plan()
+        skip = choices.skip_undiagnosed or earlier.skip_undiagnosed
+        return Plan(tuple(plans), choices.decimal or earlier.decimal, skip)
 
 
 def question_names(ontology: Ontology) -> Spellings:

@@ -34,6 +34,10 @@ class Reading:
     patient_ids: tuple[str, ...] = ()  # by the numbers in `cases.patients`; empty where unknown
 
     @property
+    def patients(self) -> int | None:
+        return None if self.cases.patients is None else len(np.unique(self.cases.patients))
+
+    @property
     def notes(self) -> list[str]:
         remarks = (f"“{each.column}”: {text}" for each in self.reports for text in each.remarks)
         return [*self.file_notes, *remarks]

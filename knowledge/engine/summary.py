@@ -1,0 +1,51 @@
+"""What a case base holds, in a few figures a question."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from knowledge.engine.casebase import UNKNOWN
+
+FEW_NUMBERS = 50  # a question with no more different numbers than this can become a choice
+
+
+def usual_range(numbers: NDArray[np.float64]) -> tuple[float, float]:
+    """What lies outside is an outlier: three times the central 90% away from it.
+
+    That is far enough out to leave the long tail of a laboratory value alone.
+    """
+    known = numbers[~np.isnan(numbers)]
+    if not len(known):
+        return 0.0, 0.0
+    low, high = np.percentile(known, 5, method="higher"), np.percentile(known, 95, method="lower")
+    if len(known) < 10 or low >= high:
+        return float(known.min()), float(known.max())
+    reach = 3 * (float(high) - float(low))
+    return max(float(low) - reach, float(known.min())), min(float(high) + reach, float(known.max()))
+
+
+def number_figures(numbers: NDArray[np.float64]) -> dict[str, Any]:
+    known = np.sort(numbers[~np.isnan(numbers)])
+    if not len(known):
+        return {"known": 0, "numbers": []}
+    low, high = usual_range(known)
+    distinct, counts = np.unique(known, return_counts=True)
+    few = (
+        list(zip(distinct.tolist(), counts.tolist(), strict=True))
+        if len(distinct) <= FEW_NUMBERS
+        else None
+    )
+    return {
+        "known": len(known),
+        "range": [float(known[0]), float(known[len(known) // 2]), float(known[-1])],
+        "usual": [low, high],
+        "outliers": int(((known < low) | (known > high)).sum()),
+        "numbers": few,
+    }
+
+
+def value_counts(answers: NDArray[Any], values: int) -> list[int]:
+    if answers.ndim == 2:
+        return list(map(int, (answers == 1).sum(axis=0)))
+    return list(map(int, np.bincount(answers[answers != UNKNOWN], minlength=values)))

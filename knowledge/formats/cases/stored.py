@@ -1,0 +1,163 @@
+"""Cases as a Parquet file. It names terms by their keys, so it outlives any change of names."""
+
+import hmac
+import io
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from knowledge.engine.casebase import UNKNOWN, CaseBase, answer_type, generalised
+from knowledge.formats.cases.report import Reading
+from knowledge.formats.ontology.terms import Terms
+from scoreweb.errors import InputError
+
+VERSION = 1
+GROUP = 25_000  # rows; one case is read without the other groups
+INFORMATION = "information:"
+
+
+def write_cases(reading: Reading, terms: Terms, pseudonym_key: str) -> bytes:
+    cases = reading.cases
+    columns, values = {"row": pa.array(reading.lines)}, {}
+    if cases.patients is not None:
+        secret = pseudonym_key.encode()
+        pseudonyms = [
+            hmac.digest(secret, each.encode(), "sha256").hex()[:16] if each else None
+            for each in reading.patient_ids
+        ]
+        columns["patient"] = pa.array(pseudonyms, pa.string()).take(cases.patients)
+        columns["group"] = pa.array(cases.patients)
+    for name, answers in cases.answers.items():
+        key, listed = terms.question_keys[name], cases.ontology.questions[name].values
+        columns[key] = pa.array(answers.ravel())
+        if answers.ndim == 2 and not listed:
+            columns[key] = pa.array(np.full(cases.size, UNKNOWN, dtype=np.int8))
+        elif answers.ndim == 2:
+            columns[key] = pa.FixedSizeListArray.from_arrays(columns[key], len(listed))
+        if answers.dtype.kind != "f":
+            keys = [terms.value_keys[name][value] for value in listed]
+            values[key] = [(each, terms.value_numbers.get(each)) for each in keys]
+    for name, has in cases.diagnoses.items():
+        columns[terms.diagnosis_keys[name]] = pa.array(has)
+    for name, column in reading.information.items():
+        columns[INFORMATION + name] = column.spellings.take(column.codes)
+    about = json.dumps({"version": VERSION, "values": values})
+    file = io.BytesIO()
+    table = pa.table(columns, metadata={"scoreweb": about})
+    pq.write_table(table, file, row_group_size=GROUP, write_statistics=False)
+    return file.getvalue()
+
+
+class StoredCases:
+    def __init__(self, path: Path | str) -> None:
+        self.file = pq.ParquetFile(path)
+        schema = self.file.schema_arrow
+        about = json.loads(schema.metadata[b"scoreweb"])
+        if about["version"] != VERSION:
+            raise InputError("These cases were stored by a later release of ScoreWeb.")
+        self.values: dict[str, list[tuple[str, float | None]]] = about["values"]
+        self.columns = dict.fromkeys(schema.names)
+        self.size: int = self.file.metadata.num_rows
+
+    def __enter__(self) -> "StoredCases":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.file.close()
+
+    def read(self, columns: Iterable[str], rows: Sequence[int] | None) -> Any:
+        columns = [column for column in columns if column in self.columns] or ["row"]
+        if rows is None:
+            return self.file.read(columns, use_threads=False)
+        groups, places = np.divmod(np.asarray(rows, dtype=np.int64), GROUP)
+        wanted, order = np.unique(groups, return_inverse=True)
+        table = self.file.read_row_groups(wanted.tolist(), columns, use_threads=False)
+        return table.take(order * GROUP + places)
+
+    def cases(
+        self,
+        terms: Terms,
+        questions: Iterable[str] | None = None,
+        rows: Sequence[int] | None = None,
+    ) -> CaseBase:
+        """Under the names and types of `terms`, with the hierarchies applied."""
+        ontology = terms.ontology
+        wanted = set(ontology.questions if questions is None else questions)
+        needed = ontology.specialisations(wanted)
+        question_keys = {n: terms.question_keys[n] for n in ontology.questions if n in needed}
+        diagnosis_keys = {name: terms.diagnosis_keys[name] for name in ontology.diagnoses}
+        table = self.read(["group", *question_keys.values(), *diagnosis_keys.values()], rows)
+        answers = {
+            name: self.answers(table[key], terms, name)
+            for name, key in question_keys.items()
+            if key in self.columns
+        }
+        diagnoses = {n: array(table[k]) for n, k in diagnosis_keys.items() if k in self.columns}
+        patients = array(table["group"]) if "group" in self.columns else None
+        cases = generalised(CaseBase(ontology, len(table), answers, diagnoses, patients))
+        answers = {
+            n: cases.answers[n] for n in ontology.questions if n in wanted and n in cases.answers
+        }
+        return CaseBase(ontology, cases.size, answers, cases.diagnoses, patients)
+
+    def answers(self, column: Any, terms: Terms, name: str) -> NDArray[Any]:
+        """The question may have other values, or another type, than when it was stored."""
+        question = terms.ontology.questions[name]
+        stored = self.values.get(terms.question_keys[name])
+        if pa.types.is_fixed_size_list(column.type):
+            cells = array(column.combine_chunks().flatten()).reshape(-1, column.type.list_size)
+        else:
+            cells = array(column)
+        if question.type == "number" and stored is None:
+            return cells
+        if stored is None:
+            numbers, cells = np.unique(cells, return_inverse=True)
+            stored = [("", number) for number in numbers.tolist()]
+        if cells.ndim == 2 and question.type != "multiple":
+            cells = np.where((cells == 1).sum(axis=1) == 1, cells.argmax(axis=1), UNKNOWN)
+        if question.type == "number":
+            return np.asarray(np.array([*(number for _, number in stored), None], float)[cells])
+
+        keys = [terms.value_keys[name][value] for value in question.values]
+        by_key = {key: position for position, key in enumerate(keys)}
+        by_number: dict[float | None, int] = {
+            terms.value_numbers[k]: by_key[k] for k in keys[::-1] if k in terms.value_numbers
+        }
+        positions = [by_key.get(key, by_number.get(number, UNKNOWN)) for key, number in stored]
+        now = np.array([*positions, UNKNOWN], dtype=answer_type(len(keys)))
+        return ticks(cells, now, len(keys)) if question.type == "multiple" else now[cells]
+
+    def about(self, rows: Sequence[int]) -> list[dict[str, Any]]:
+        """Each case's row in its file, its patient's pseudonym and its other information."""
+        others = [column for column in self.columns if column.startswith(INFORMATION)]
+        return [
+            {
+                "row": case["row"],
+                "patient": case.get("patient"),
+                "information": [(each.removeprefix(INFORMATION), case[each]) for each in others],
+            }
+            for case in self.read(["row", "patient", *others], rows).to_pylist()
+        ]
+
+
+def array(column: Any) -> NDArray[Any]:
+    return np.asarray(column.to_numpy(zero_copy_only=False))
+
+
+def ticks(cells: NDArray[Any], positions: NDArray[Any], width: int) -> NDArray[np.int8]:
+    """A multiple choice's matrix. Its extra last column takes the values that no longer exist."""
+    matrix = np.zeros((len(cells), width + 1), dtype=np.int8)
+    if cells.ndim == 2:
+        matrix[:, positions[:-1]] = cells
+        unknown = cells[:, 0] == UNKNOWN
+    else:
+        matrix[np.arange(len(cells)), positions[cells]] = 1
+        unknown = positions[cells] == UNKNOWN
+    matrix[unknown] = UNKNOWN
+    return matrix[:, :width]

@@ -1,0 +1,143 @@
+"""Adds an ontology to a project's terms. What it says replaces, and what it leaves out is kept."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import fields, replace
+from typing import Any
+
+from knowledge.engine.ontology import YES_NO, Diagnosis, Ontology, Question
+from knowledge.engine.spelling import Spellings, fold, quoted
+from knowledge.formats.ontology.terms import Terms
+from knowledge.formats.tables.words import ABSENT, PRESENT
+from scoreweb.errors import InputError
+
+Names = Mapping[str, str]
+RATINGS = ("normal", "abnormal", "normal_ranges", "abnormal_ranges")
+BY_VALUE = ("value_parents", "value_codes", "value_aliases")
+
+
+def merged(terms: Terms, incoming: Ontology) -> Terms:
+    own = terms.ontology
+    classes = matched(incoming.partitions, dict.fromkeys(own.partitions, ()))
+    diagnoses = dict(own.diagnoses)
+    names = matched(incoming.diagnoses, {n: each.aliases for n, each in diagnoses.items()})
+    for diagnosis in (linked(each, names, classes) for each in incoming.diagnoses.values()):
+        diagnoses[diagnosis.name] = overlaid(diagnoses.get(diagnosis.name), diagnosis)
+
+    questions, value_keys, untyped = dict(own.questions), dict(terms.value_keys), set(own.untyped)
+    names = matched(incoming.questions, {n: each.aliases for n, each in questions.items()})
+    for given, name in names.items():
+        new, old = linked(incoming.questions[given], names, classes), questions.get(name)
+        if given not in incoming.untyped:
+            untyped.discard(name)
+        elif old:
+            new = replace(new, type=old.type, values=old.values)
+        else:
+            untyped.add(name)
+        if old and old.type != new.type:
+            old, kept = retyped(old, new, name in own.untyped)
+            value_keys[name] = {now: value_keys[name][was] for was, now in kept.items()}
+        questions[name] = overlaid_question(old, new) if old else new
+
+    used = [
+        each
+        for term in (*questions.values(), *diagnoses.values())
+        for each in sorted(term.partitions)
+    ]
+    partitions = tuple(dict.fromkeys([*own.partitions, *classes.values(), *used]))
+    ontology = Ontology(questions, diagnoses, partitions, frozenset(untyped))
+    return replace(terms, value_keys=value_keys).holding(ontology)
+
+
+def matched(names: Iterable[str], aliases: Mapping[str, Iterable[str]]) -> dict[str, str]:
+    """Each name as the project spells it. No two of them become the same term."""
+    known, names = Spellings(aliases.items(), names=True), list(names)
+    taken, found = set(names) & aliases.keys(), {}
+    for name in names:
+        meant = known.find(name)
+        found[name] = meant if meant and meant not in taken else name
+        taken.add(found[name])
+    return found
+
+
+def linked(term: Any, names: Names, classes: Names) -> Any:
+    return replace(
+        term,
+        name=names[term.name],
+        parents=tuple(names.get(parent, parent) for parent in term.parents),
+        partitions=frozenset(classes.get(each, each) for each in term.partitions),
+    )
+
+
+def overlaid(old: Question | Diagnosis | None, new: Any) -> Any:
+    if old is None:
+        return new
+    given = {each.name: getattr(new, each.name) for each in fields(new) if getattr(new, each.name)}
+    given |= {key: joined(getattr(old, key), getattr(new, key)) for key in ("codes", "aliases")}
+    return replace(old, **given)
+
+
+def overlaid_question(old: Question, new: Question) -> Question:
+    aliases = {value: old.value_aliases.get(value, ()) for value in old.values}
+    new = with_value_names(new, matched(new.values, aliases))
+    changes: dict[str, Any] = {key: {**getattr(old, key), **getattr(new, key)} for key in BY_VALUE}
+    if any(getattr(new, key) for key in RATINGS):
+        changes |= {key: getattr(new, key) for key in RATINGS}
+    question: Question = overlaid(old, new)
+    return replace(question, values=joined(new.values, old.values), **changes)
+
+
+def retyped(old: Question, new: Question, blank: bool = False) -> tuple[Question, dict[str, str]]:
+    """`old` with the type of `new`, and the new names of the values that live on."""
+    names = {} if blank or new.type == "number" else {value: value for value in old.values}
+    if names and new.type == "yes/no":
+        names = {value: polarity(value) for value in names}
+        if "" in names.values() or len(set(names.values())) < len(names):
+            raise InputError(
+                f"“{old.name}” cannot be a yes/no question: it has the values {quoted(old.values)}."
+            )
+    elif names and old.type == "yes/no":
+        names |= {polarity(value): value for value in reversed(new.values) if polarity(value)}
+    question = with_value_names(old, names)
+    aliases = dict(question.value_aliases)
+    if old.type == "yes/no" and names:  # files go on spelling them 0 and 1
+        for digit, value in zip("01", question.values, strict=True):
+            aliases[value] = tuple(a for a in joined(aliases.get(value, ()), [digit]) if a != value)
+    question = replace(
+        question,
+        type=new.type,
+        values=YES_NO if new.type == "yes/no" else question.values,
+        value_aliases={value: each for value, each in aliases.items() if each},
+        step=None,
+        cutoffs=(),
+        normal_ranges=(),
+        abnormal_ranges=(),
+    )
+    return question, names
+
+
+def polarity(value: str) -> str:
+    return "yes" if fold(value) in PRESENT else "no" if fold(value) in ABSENT else ""
+
+
+def with_value_names(question: Question, names: Names) -> Question:
+    """With its values renamed. Those without a name are dropped."""
+
+    def renamed(values: Iterable[str]) -> tuple[str, ...]:
+        return tuple(names[value] for value in values if value in names)
+
+    def by_value(entries: Mapping[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
+        return {names[value]: each for value, each in entries.items() if value in names and each}
+
+    return replace(
+        question,
+        values=renamed(question.values),
+        normal=frozenset(renamed(question.normal)),
+        abnormal=frozenset(renamed(question.abnormal)),
+        value_parents=by_value({v: renamed(each) for v, each in question.value_parents.items()}),
+        value_codes=by_value(question.value_codes),
+        value_aliases=by_value(question.value_aliases),
+    )
+
+
+def joined(*groups: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(each for group in groups for each in group))

@@ -1,0 +1,158 @@
+"""Storing a file's cases as a version of a case base."""
+
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from typing import Any
+
+from django.core.files.storage import default_storage
+from django.db import transaction
+
+from knowledge import models
+from knowledge.engine.ontology import Ontology
+from knowledge.engine.spelling import clean, counted
+from knowledge.engine.summary import number_figures, value_counts
+from knowledge.formats.cases import Choices, Plan, Reading
+from knowledge.formats.ontology.merging import merged
+from knowledge.formats.tables import Table, TableOptions, read_table
+from knowledge.services.ontology import Terms, change_terms, load_ontology, load_terms
+from scoreweb.accounts.models import User
+from scoreweb.errors import InputError
+from scoreweb.progress import Progress, part, silent
+from scoreweb.projects.files import store
+from scoreweb.projects.history import record
+from scoreweb.projects.models import Project
+
+
+@dataclass(frozen=True)
+class Import:
+    """Whose file it is, and where its cases go: into `case_base`, or a new one called `name`."""
+
+    project: Project
+    user: User | None
+    name: str
+    file_name: str
+    case_base: models.CaseBase | None = None
+
+
+def import_cases(
+    project: Project,
+    user: User | None,
+    name: str,
+    file_name: str,
+    data: bytes,
+    diagnoses: Iterable[str] = (),
+    *,
+    case_base: models.CaseBase | None = None,
+    options: TableOptions | None = None,
+    choices: Choices | None = None,
+) -> models.CaseBaseVersion:
+    """Import without a preview. A new version reads the columns it knows as the last one did."""
+    from knowledge.formats.cases.proposal import Proposal
+
+    choices = choices or Choices()
+    choices = replace(choices, diagnoses=(*choices.diagnoses, *diagnoses))
+    table = read_table(data, file_name, options)
+    earlier = Plan.from_json(case_base.latest.plan) if case_base else None
+    plan = Proposal(table, load_ontology(project)).chosen(choices, earlier)
+    return store_cases(Import(project, user, name, file_name, case_base), table, plan)
+
+
+def store_cases(
+    target: Import,
+    table: Table,
+    plan: Plan,
+    progress: Progress = silent,
+    finishing: Callable[[], AbstractContextManager[Any]] = transaction.atomic,
+    then: Callable[[models.CaseBaseVersion], None] | None = None,
+) -> models.CaseBaseVersion:
+    """The new terms and the version are stored in the one transaction that `finishing` opens."""
+    from knowledge.formats.cases.proposal import Proposal
+    from knowledge.formats.cases.reading import read_cases
+    from knowledge.formats.cases.stored import write_cases
+
+    project = target.project
+    before = load_terms(project)
+    reading = read_cases(Proposal(table, before.ontology), plan, part(progress, 0, 0.7))
+    check_reading(reading)
+    progress(0.7, "Storing the cases")
+    terms = merged(before, own_terms(reading, before))
+    summary = summarise(reading, terms, plan)
+    file = store(project, ".parquet", write_cases(reading, terms, project.pseudonym_key))
+    try:
+        with finishing():
+            change_terms(
+                project, target.user, lambda now: extended(now, before, terms), target.file_name
+            )
+            version = add_version(target, reading, file=file, plan=plan.to_json(), summary=summary)
+            if then:
+                then(version)
+    except BaseException:
+        default_storage.delete(file)
+        raise
+    return version
+
+
+def check_reading(reading: Reading) -> None:
+    if not reading.cases.answers:
+        raise InputError("No column is a question. Give at least one that role.")
+    if not any(has.any() for has in reading.cases.diagnoses.values()):
+        raise InputError("No case has a diagnosis. Choose the column that holds the diagnoses.")
+
+
+def own_terms(reading: Reading, before: Terms) -> Ontology:
+    """All terms that the file has. The known ones among them claim their exact names."""
+    cases = reading.cases
+    return Ontology(
+        {name: cases.ontology.questions[name] for name in cases.answers},
+        {name: cases.ontology.diagnoses[name] for name in cases.diagnoses},
+        before.ontology.partitions,
+    )
+
+
+def extended(now: Terms, before: Terms, after: Terms) -> Terms:
+    """The file is written with the keys of `after`, so those must be the ones that are stored."""
+    if now != before:
+        raise InputError("A colleague changed the ontology during the import. Import again.")
+    return after
+
+
+def add_version(target: Import, reading: Reading, **fields: Any) -> models.CaseBaseVersion:
+    project, cases = target.project, reading.cases
+    case_base = target.case_base or project.case_bases.create(name=clean(target.name)[:200])
+    version = case_base.versions.create(
+        number=case_base.versions.count() + 1,
+        size=cases.size,
+        patients=reading.patients,
+        file_name=clean(target.file_name)[:255],
+        created_by=target.user,
+        **fields,
+    )
+    action = f"imported {counted(cases.size, 'case')} from {version.file_name} as “{version}”"
+    record(project, target.user, "cases", action, subject_key=case_base.key)
+    return version
+
+
+def summarise(reading: Reading, terms: Terms, plan: Plan) -> dict[str, Any]:
+    """By key, so that pages can say what a version holds without opening its file."""
+    cases, questions = reading.cases, {}
+    for name, answers in cases.answers.items():
+        question = cases.ontology.questions[name]
+        entry: dict[str, Any] = {"type": question.type, "known": int(cases.known(name).sum())}
+        if question.type == "number":
+            entry |= number_figures(answers)
+        else:
+            keys = [terms.value_keys[name][value] for value in question.values]
+            counts = zip(keys, value_counts(answers, len(keys)), strict=True)
+            entry["values"] = [(key, terms.value_numbers.get(key), count) for key, count in counts]
+        questions[terms.question_keys[name]] = entry
+    return {
+        "version": 1,
+        "questions": questions,
+        "diagnoses": {
+            terms.diagnosis_keys[name]: {"known": int(has.sum())}
+            for name, has in cases.diagnoses.items()
+        },
+        "notes": reading.notes,
+        "left_out": [each.column for each in plan.columns if each.role == "ignored"],
+    }

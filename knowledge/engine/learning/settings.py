@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from knowledge.engine.findings import AnswerFinding
+from knowledge.engine.findings import AnswerFinding, StateFinding
 from knowledge.engine.scale import CATEGORIES, POINTS, Scale
 from knowledge.engine.score import Rule
 from scoreweb.errors import InputError
@@ -46,7 +46,17 @@ class Settings:
             raise InputError("The profile's share of cases must be from 0 to 1.")
         if not any(points > 0 for points in self.used_scale.categories):
             raise InputError("The scale has no positive points, so no score could ever fire.")
+        if self.fixed_threshold and self.method != "paper":
+            raise InputError("Only the paper's learner has a fixed threshold.")
+        for rule in (rule for rules in self.pinned.values() for rule in rules):
+            if isinstance(rule.finding, StateFinding):
+                raise InputError("A rule on another score's state cannot be pinned for learning.")
+            self.used_scale.check(rule.points)
 
     @property
     def used_scale(self) -> Scale:
         return self.scale or (CATEGORIES if self.method == "paper" else POINTS)
+
+    def pinned_findings(self, diagnosis: str) -> list[AnswerFinding]:
+        findings = (rule.finding for rule in self.pinned.get(diagnosis, ()))
+        return [finding for finding in findings if not isinstance(finding, StateFinding)]

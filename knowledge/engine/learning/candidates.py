@@ -1,0 +1,102 @@
+"""All findings that the tuned learner chooses from, and sums over the cases that show each."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from knowledge.engine.casebase import CaseBase, Mask
+from knowledge.engine.findings import AnswerFinding
+from knowledge.engine.learning.options import Options, options_of
+from knowledge.engine.logistic import Floats
+from scoreweb.progress import Progress, silent
+
+
+class Candidates:
+    """No matrix of cases by findings is built. Cases are summed into their questions' bins, and
+    a finding's sum is a difference of running totals over those."""
+
+    def __init__(self, cases: CaseBase, progress: Progress = silent) -> None:
+        self.options: list[Options] = []
+        for done, name in enumerate(cases.answers):
+            progress(done / len(cases.answers), "Looking for cut-offs")
+            self.options += [each for each in options_of(cases, name) if len(each.menu.findings)]
+        menus = [each.menu for each in self.options]
+        lengths = [len(menu.findings) for menu in menus]
+        self.firsts = np.cumsum([0, *lengths])
+        self.size = int(self.firsts[-1])
+        if not self.size:
+            return
+        self.owners = np.repeat(np.arange(len(menus)), lengths)
+        self.choices = np.concatenate([menu.choices for menu in menus])
+        self.signs = np.concatenate([menu.signs for menu in menus])
+        opposites = np.concatenate([menu.opposites for menu in menus])
+        self.opposites = np.where(opposites < 0, -1, opposites + self.firsts[self.owners])
+
+        self._first_bins = np.cumsum([0, *(menu.members.shape[1] for menu in menus)])
+        self._bins_of_cases, self._fullest = self._bin_matrix(cases.size)
+        self._edges = self._edge_matrix()
+        everyone = np.ones((cases.size, 1))
+        self.counts = self.sums(everyone)[:, 0]
+        unknown = self.bin_sums(everyone)[self._first_bins[:-1], 0]
+        self.known = cases.size - unknown[self.owners]
+
+    def finding(self, candidate: int) -> AnswerFinding:
+        owner = self.owners[candidate]
+        return self.options[owner].menu.findings[int(candidate - self.firsts[owner])]
+
+    def seen(self, candidate: int) -> Mask:
+        owner = self.owners[candidate]
+        options = self.options[owner]
+        return np.asarray(options.menu.members[candidate - self.firsts[owner]].take(options.bins))
+
+    def of_questions(self, names: Iterable[str]) -> list[int]:
+        wanted = set(names)
+        owners = [at for at, each in enumerate(self.options) if each.question.name in wanted]
+        return [each for at in owners for each in range(self.firsts[at], self.firsts[at + 1])]
+
+    def subset(self, rows: NDArray[np.intp]) -> Any:
+        """What `sums` needs to run over these cases only."""
+        return self._bins_of_cases[:, rows]
+
+    def sums(self, columns: Floats, subset: Any = None) -> Floats:
+        """For each finding, the sums of a matrix's columns over the cases that show it."""
+        return np.asarray(self._edges @ self.bin_sums(columns, subset).cumsum(axis=0))
+
+    def bin_sums(self, columns: Floats, subset: Any = None) -> Floats:
+        sums: Floats = (self._bins_of_cases if subset is None else subset) @ columns
+        others = np.add.reduceat(sums, self._first_bins[:-1])
+        sums[self._fullest] = np.ones(len(columns)) @ columns - others
+        return sums
+
+    def _bin_matrix(self, size: int) -> tuple[Any, NDArray[np.intp]]:
+        """Bins by cases. Each question's fullest bin is left empty, since it follows from the
+        others, and most answers in a case base are “no” or unknown."""
+        fullest, entries = [], np.zeros((len(self.options), size), dtype=np.int32)
+        for row, each, first in zip(entries, self.options, self._first_bins, strict=False):
+            counts = np.bincount(each.bins)
+            numbers = np.arange(first + 1, first + 1 + len(counts))
+            numbers[counts.argmax()] = 0
+            fullest.append(first + counts.argmax())
+            row[:] = numbers.take(each.bins)
+        stored = entries.T != 0
+        bins = entries.T[stored] - 1
+        starts = np.append(0, np.cumsum(stored.sum(axis=1))).astype(np.int32)
+        shape = self._first_bins[-1], size
+        return sparse.csc_array((np.ones(len(bins)), bins, starts), shape), np.array(fullest)
+
+    def _edge_matrix(self) -> Any:
+        """Findings by bins: +1 at the last bin of each run of members, and −1 just before it."""
+        rows, columns, signs = [], [], []
+        for each, first, first_bin in zip(self.options, self.firsts, self._first_bins, strict=False):
+            edges = each.menu.members.astype(np.int8)
+            edges[:, :-1] -= each.menu.members[:, 1:]
+            row, column = edges.nonzero()
+            rows.append(row + first)
+            columns.append(column + first_bin)
+            signs.append(edges[row, column])
+        places = np.concatenate(rows), np.concatenate(columns)
+        shape = self.size, self._first_bins[-1]
+        return sparse.csr_array((np.concatenate(signs).astype(float), places), shape)

@@ -1,0 +1,152 @@
+"""The findings that the tuned learner can make of one question."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from knowledge.engine.background import allows_sign, within
+from knowledge.engine.casebase import CaseBase, Mask
+from knowledge.engine.findings import AnswerFinding, IntervalFinding, ValueFinding
+from knowledge.engine.intervals import Cutoff, Interval, between
+from knowledge.engine.learning.cutoffs import round_cutoffs
+from knowledge.engine.logistic import Floats
+from knowledge.engine.ontology import Question
+
+GROUPED_VALUES = 6  # a choice with more values is not tried in every grouping
+NAMED_VALUES = 5  # the most that one finding lists
+PAIRED_CUTOFFS = 12  # up to this many of the expert's cut-offs also bound closed intervals
+
+
+@dataclass(frozen=True)
+class Menu:
+    """Findings as sets of a question's bins. Bin 0 holds the unknown answers, and is in none."""
+
+    findings: Sequence[AnswerFinding]
+    members: Mask  # findings by bins
+    choices: Floats  # among how many of its kind each finding is picked
+    signs: Mask  # for each finding, whether abnormality allows positive and negative points
+    opposites: NDArray[np.intp]  # the finding that holds for all other answers, or −1
+
+
+@dataclass(frozen=True)
+class Options:
+    question: Question
+    bins: NDArray[np.uint16]  # of each case
+    menu: Menu
+
+
+def options_of(cases: CaseBase, name: str) -> Iterator[Options]:
+    question, answers = cases.ontology.questions[name], cases.answers[name]
+    if question.type == "number":
+        yield _number(question, answers)
+    elif question.type == "multiple":
+        # Each value is a question of its own, with the bins unknown, not ticked and ticked.
+        known = cases.known(name).astype(np.uint16)
+        for value in question.values:
+            finding = ValueFinding(name, (value,))
+            menu = _menu(question, [finding], np.array([[False, False, True]]), [1])
+            yield Options(question, known + finding.seen(cases), menu)
+    elif question.values:
+        yield Options(question, (answers + 1).astype(np.uint16), _choice_menu(question))
+
+
+def _menu(
+    question: Question, findings: Sequence[AnswerFinding], members: Mask, choices: Sequence[float]
+) -> Menu:
+    signs = [[allows_sign(question, each, points) for points in (1, -1)] for each in findings]
+    places = {row.tobytes(): place for place, row in enumerate(members[:, 1:])}
+    opposites = [places.get(row.tobytes(), -1) for row in ~members[:, 1:]]
+    return Menu(findings, members, np.array(choices, float), np.array(signs), np.array(opposites))
+
+
+@lru_cache(maxsize=1024)  # every fold asks again
+def _choice_menu(question: Question) -> Menu:
+    groups = dict(_value_groups(question.values))
+    findings = [ValueFinding(question.name, values) for values in groups]
+    members = [[False, *(each.covers(question, v) for v in question.values)] for each in findings]
+    return _menu(question, findings, np.array(members), list(groups.values()))
+
+
+def _value_groups(values: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], int]]:
+    """The values alone and in groups, each with the number of splits that are like its own."""
+    count = len(values)
+    if count <= 2:
+        yield from (((value,), 1) for value in values)
+        return
+    if all(value.removeprefix("-").isdecimal() for value in values):
+        grades = tuple(sorted(values, key=int))
+        yield from (((value,), 2 * count) for value in grades[1:-1])
+        yield from ((grades[:cut], count - 1) for cut in range(1, count))
+        yield from ((grades[cut:], count - 1) for cut in range(1, count))
+        return
+    for size in range(1, NAMED_VALUES + 1 if count <= GROUPED_VALUES else 2):
+        if size < count:
+            yield from ((group, math.comb(count, size)) for group in combinations(values, size))
+
+
+def _number(question: Question, answers: Floats) -> Options:
+    if question.cutoffs:
+        cutoffs = sorted(set(question.cutoffs))
+        return Options(question, _bins(answers, cutoffs), _expert_menu(question, cutoffs))
+    found, among = round_cutoffs(np.sort(answers[np.isfinite(answers)]))
+    choices = dict(zip(found, among.tolist(), strict=True))
+    ranges = (*question.normal_ranges, *question.abnormal_ranges)
+    choices |= {bound: 1 for each in ranges for bound in (each.start, each.end) if bound}
+    cutoffs = sorted(choices) if ranges else list(choices)
+    count = len(cutoffs)
+    above = np.arange(count + 2) >= np.arange(2, count + 2)[:, None]
+    members = np.vstack([above, ~above])
+    members[:, 0] = False
+    signs = np.ones((2 * count, 2), dtype=bool)
+    for sign, rated in enumerate((question.normal_ranges, question.abnormal_ranges)):
+        if rated:
+            inside = [any(within(piece, each) for each in rated) for piece in between(cutoffs)]
+            signs[:, sign] = ~members[:, 1:][:, inside].any(axis=1)
+    menu = Menu(
+        OpenIntervals(question.name, cutoffs),
+        members,
+        np.array([choices[cutoff] for cutoff in cutoffs] * 2),
+        signs,
+        np.roll(np.arange(2 * count), count),
+    )
+    return Options(question, _bins(answers, cutoffs), menu)
+
+
+class OpenIntervals(Sequence[AnswerFinding]):
+    """The findings above each cut-off and then below each, made only when they are asked for."""
+
+    def __init__(self, question: str, cutoffs: list[Cutoff]) -> None:
+        self.question, self.cutoffs = question, cutoffs
+
+    def __len__(self) -> int:
+        return 2 * len(self.cutoffs)
+
+    def __getitem__(self, place: int) -> AnswerFinding:  # type: ignore[override]
+        if place < len(self.cutoffs):
+            return IntervalFinding(self.question, Interval(start=self.cutoffs[place]))
+        return IntervalFinding(self.question, Interval(end=self.cutoffs[place - len(self.cutoffs)]))
+
+
+def _expert_menu(question: Question, cutoffs: list[Cutoff]) -> Menu:
+    pieces, count = between(cutoffs), len(cutoffs)
+    choices = dict.fromkeys(OpenIntervals(question.name, cutoffs), count)
+    if count <= PAIRED_CUTOFFS:
+        closed = (Interval(*pair) for pair in combinations(cutoffs, 2))
+        choices |= {IntervalFinding(question.name, each): count * count for each in closed}
+    members = [
+        [False, *(within(piece, each.interval) for piece in pieces)]
+        for each in choices
+        if isinstance(each, IntervalFinding)
+    ]
+    return _menu(question, list(choices), np.array(members), list(choices.values()))
+
+
+def _bins(answers: Floats, cutoffs: list[Cutoff]) -> NDArray[np.uint16]:
+    starts = [math.nextafter(c.value, math.inf) if c.strict else c.value for c in cutoffs]
+    bins = np.searchsorted(starts, answers, side="right") + 1
+    return np.where(np.isnan(answers), 0, bins).astype(np.uint16)

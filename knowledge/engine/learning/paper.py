@@ -1,0 +1,153 @@
+"""The learner of Atzmueller, Baumeister and Puppe, “Inductive Learning of Simple Diagnostic
+Scores”. It rates each finding alone. The steps are numbered as in docs/learning.md."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import NDArray
+
+from knowledge.engine.association import FourfoldTable
+from knowledge.engine.background import objection
+from knowledge.engine.casebase import CaseBase, Mask
+from knowledge.engine.findings import AnswerFinding, IntervalFinding, ValueFinding
+from knowledge.engine.intervals import Interval, between
+from knowledge.engine.learning.cutoffs import clustered_cutoffs
+from knowledge.engine.learning.forbidding import overlaps, repeats
+from knowledge.engine.learning.settings import Settings
+from knowledge.engine.scale import Scale
+from knowledge.engine.score import Rule
+from scoreweb.progress import Progress, silent
+
+
+@dataclass(frozen=True)
+class Rated:
+    finding: AnswerFinding
+    table: FourfoldTable
+    in_profile: bool  # whether any finding of its question is
+
+
+class PaperLearner:
+    """Counts once, so that trying other thresholds and knowledge costs little."""
+
+    def __init__(self, cases: CaseBase, progress: Progress = silent) -> None:
+        self.cases = cases
+        self._diagnoses = list(cases.diagnoses)
+        truths = _packed([*cases.diagnoses.values(), np.ones(cases.size, dtype=bool)])
+        # For each question its findings, and the count of cases for each of them and then for
+        # "answered", with each diagnosis and then in all.
+        self._counts: dict[str, tuple[list[AnswerFinding], NDArray[np.int64]]] = {}
+        for done, name in enumerate(cases.answers):
+            progress(done / len(cases.answers), "Counting findings")
+            findings = _findings(cases, name)
+            rows = _packed([*(finding.seen(cases) for finding in findings), cases.known(name)])
+            counts = [np.bitwise_count(row & truths).sum(axis=1, dtype=np.int64) for row in rows]
+            self._counts[name] = findings, np.array(counts)
+
+    def rated(self, diagnosis: str, question: str, settings: Settings) -> list[Rated]:
+        """Steps 2 and 3."""
+        findings, counts = self._counts[question]
+        *with_it, ill = counts[:, self._diagnoses.index(diagnosis)].tolist()
+        *seen, known = counts[:, -1].tolist()
+        share = Fraction(str(settings.profile_share))
+        usual = math.ceil(share * int(np.count_nonzero(self.cases.diagnoses[diagnosis])))
+        in_profile = max(with_it, default=0) >= usual
+        return [
+            Rated(finding, FourfoldTable(a, n - a, ill - a, known - n - ill + a), in_profile)
+            for finding, a, n in zip(findings, with_it, seen, strict=True)
+        ]
+
+    def dropped(self, rated: Rated, diagnosis: str, settings: Settings) -> str | None:
+        """The step that drops a finding, and why. None if it becomes a rule."""
+        table, finding = rated.table, rated.finding
+        if not rated.in_profile:
+            return (
+                "Step 2, the profile: no finding of this question is seen in at least "
+                f"{settings.profile_share * 100:g}% of the cases with the diagnosis."
+            )
+        if not table.margins:
+            return (
+                "Step 3, the 2×2 table: among the cases that answer the question, all or none "
+                "have the finding, or all or none have the diagnosis."
+            )
+        if table.p_value > settings.alpha:
+            return (
+                f"Step 4, the χ² test: χ² = {table.chi2:.2f} (p = {table.p_value:.3f}) is not "
+                f"significant at α = {settings.alpha:g}."
+            )
+        if not table.grade or not table.reaches(settings.threshold_c):
+            return (
+                f"Step 5, the strength: |φ| = {abs(table.phi):.3f} is under "
+                f"threshold_c = {settings.threshold_c:g}."
+            )
+        if not (points := points_for(table.grade, settings.used_scale)):
+            return "Step 7, the category: the scale has no negative points."
+        rule = Rule(finding, points)
+        if settings.knowledge and (reason := objection(self.cases.ontology, diagnosis, rule)):
+            return f"Step 8, background knowledge: {reason}"
+        if repeats(self.cases, finding, settings.forbidden.get(diagnosis, ()), opposite=False):
+            return "It is forbidden, or says much the same as a forbidden finding."
+        if any(overlaps(finding, pinned) for pinned in settings.pinned_findings(diagnosis)):
+            return "A pinned rule already covers it."
+        return None
+
+    def kept(self, diagnosis: str, settings: Settings) -> Iterator[Rated]:
+        """The findings that are left after step 8."""
+        for question in self._counts:
+            for rated in self.rated(diagnosis, question, settings):
+                if self.dropped(rated, diagnosis, settings) is None:
+                    yield rated
+
+    def rules(self, diagnosis: str, settings: Settings) -> list[Rule]:
+        merged = _merged(self.kept(diagnosis, settings), settings.used_scale)
+        pinned = settings.pinned.get(diagnosis, ())
+        room = max(settings.max_rules - len(pinned), 0) if settings.max_rules else None
+        strongest = set(sorted(merged, key=lambda rule: -merged[rule])[:room])
+        return [*pinned, *(rule for rule in merged if rule in strongest)]
+
+
+def points_for(grade: int, scale: Scale) -> int:
+    """Step 7. On another scale, S1, S2 and S3 are its smallest, middle and largest points."""
+    points = sorted((each for each in scale.categories if each * grade > 0), key=abs)
+    return points[(len(points) - 1) * (abs(grade) - 1) // 2] if points else 0
+
+
+def _findings(cases: CaseBase, name: str) -> list[AnswerFinding]:
+    """Step 1."""
+    question = cases.ontology.questions[name]
+    if question.type != "number":
+        return [ValueFinding(name, (value,)) for value in question.values]
+    cutoffs = question.cutoffs or clustered_cutoffs(cases.answers[name], question.step)
+    return [IntervalFinding(name, interval) for interval in between(cutoffs)]
+
+
+def _merged(kept: Iterable[Rated], scale: Scale) -> dict[Rule, float]:
+    """Step 9: the rules, each with the largest |φ| of its parts."""
+    merged: dict[Rule, float] = {}
+    for rated in kept:
+        finding, strength = rated.finding, abs(rated.table.phi)
+        points = points_for(rated.table.grade, scale)
+        last = next(reversed(merged), None)
+        if (
+            last
+            and isinstance(finding, IntervalFinding)
+            and isinstance(last.finding, IntervalFinding)
+            and (last.finding.question, last.points) == (finding.question, points)
+            and last.finding.interval.end == finding.interval.start
+            and finding.interval.start
+        ):
+            strength = max(strength, merged.pop(last))
+            interval = Interval(last.finding.interval.start, finding.interval.end)
+            finding = IntervalFinding(finding.question, interval)
+        merged[Rule(finding, points)] = strength
+    return merged
+
+
+def _packed(masks: list[Mask]) -> NDArray[np.uint64]:
+    """A bit for each case, so that one operation counts 64 of them."""
+    packed = np.packbits(masks, axis=1)
+    words = np.zeros((len(masks), -(-packed.shape[1] // 8) * 8), dtype=np.uint8)
+    words[:, : packed.shape[1]] = packed
+    return words.view(np.uint64)

@@ -13,6 +13,8 @@ from knowledge.engine.learning.options import Options, options_of
 from knowledge.engine.logistic import Floats
 from scoreweb.progress import Progress, silent
 
+NEAR_COPY = 0.75  # |φ|
+
 
 class Candidates:
     """No matrix of cases by findings is built. Cases are summed into their questions' bins, and
@@ -40,8 +42,9 @@ class Candidates:
         self._edges = self._edge_matrix()
         everyone = np.ones((cases.size, 1))
         self.counts = self.sums(everyone)[:, 0]
-        unknown = self.bin_sums(everyone)[self._first_bins[:-1], 0]
-        self.known = cases.size - unknown[self.owners]
+        self._bin_counts = self.bin_sums(everyone)[:, 0]
+        self.known = cases.size - self._bin_counts[self._first_bins[self.owners]]
+        self._copies: dict[int, NDArray[np.intp]] = {}
 
     def finding(self, candidate: int) -> AnswerFinding:
         owner = self.owners[candidate]
@@ -51,6 +54,20 @@ class Candidates:
         owner = self.owners[candidate]
         options = self.options[owner]
         return np.asarray(options.menu.members[candidate - self.firsts[owner]].take(options.bins))
+
+    def near_copies(self, candidate: int) -> NDArray[np.intp]:
+        """The findings of its question that split the cases almost as it does, itself included."""
+        if candidate not in self._copies:
+            owner = self.owners[candidate]
+            first, end = self.firsts[owner : owner + 2]
+            members = self.options[owner].menu.members
+            in_bins = self._bin_counts[self._first_bins[owner] : self._first_bins[owner + 1]]
+            both = members @ (members[candidate - first] * in_bins)
+            size, count, counts = in_bins.sum(), self.counts[candidate], self.counts[first:end]
+            margins = count * (size - count) * counts * (size - counts)
+            alike = (size * both - count * counts) ** 2 >= NEAR_COPY**2 * margins
+            self._copies[candidate] = first + alike.nonzero()[0]
+        return self._copies[candidate]
 
     def of_questions(self, names: Iterable[str]) -> list[int]:
         wanted = set(names)
@@ -90,7 +107,9 @@ class Candidates:
     def _edge_matrix(self) -> Any:
         """Findings by bins: +1 at the last bin of each run of members, and −1 just before it."""
         rows, columns, signs = [], [], []
-        for each, first, first_bin in zip(self.options, self.firsts, self._first_bins, strict=False):
+        for each, first, first_bin in zip(
+            self.options, self.firsts, self._first_bins, strict=False
+        ):
             edges = each.menu.members.astype(np.int8)
             edges[:, :-1] -= each.menu.members[:, 1:]
             row, column = edges.nonzero()

@@ -96,9 +96,16 @@ def round_cutoffs(ordered: Floats) -> tuple[list[Cutoff], Floats]:
     inside &= steps > finest
     gaps = np.flatnonzero(inside.any(axis=0))
     levels = inside.argmax(axis=0)[gaps]
-    values = [float(f"{value:.12g}") for value in nearest[levels, gaps].tolist()]
-    cutoffs = [Cutoff(value, value <= at) for value, at in zip(values, low[gaps].tolist(), strict=True)]
-    return cutoffs, np.cumsum(np.bincount(levels))[levels].astype(float)
+    values = np.array([float(f"{value:.12g}") for value in nearest[levels, gaps].tolist()])
+    # Answers that lie on a round number can go to either side of it.
+    values, unique = np.unique(values, return_index=True)
+    places = np.stack([np.searchsorted(ordered, values, side) for side in ("left", "right")], 1)
+    levels = levels[unique].repeat(2)
+    order = np.lexsort((np.arange(len(levels)) % 2, levels))
+    places, firsts = np.unique(places.ravel()[order], return_index=True)
+    kept = order[firsts][(places > 0) & (places < len(ordered))]
+    cutoffs = [Cutoff(float(values[at // 2]), bool(at % 2)) for at in kept.tolist()]
+    return cutoffs, np.cumsum(np.bincount(levels[kept]))[levels[kept]].astype(float)
 
 
 def _steps(numbers: Floats) -> Floats:
@@ -107,4 +114,6 @@ def _steps(numbers: Floats) -> Floats:
     spread = numbers[-1 - quarter] - numbers[quarter]
     top = math.ceil(math.log10(max(-numbers[0], numbers[-1])))
     bottom = math.floor(math.log10(spread / 20))
-    return np.array([factor * 10.0**power for power in range(top, bottom - 1, -1) for factor in (5, 1)])
+    return np.array(
+        [factor * 10.0**power for power in range(top, bottom - 1, -1) for factor in (5, 1)]
+    )

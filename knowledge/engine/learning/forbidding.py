@@ -9,6 +9,7 @@ from knowledge.engine.findings import AnswerFinding, IntervalFinding, ValueFindi
 
 # From this φ on, two findings of one question say the same thing.
 ALIKE = 0.7
+FORBIDDEN = "It is forbidden, or says much the same as a forbidden finding."
 
 
 def repeats(

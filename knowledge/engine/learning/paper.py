@@ -15,7 +15,7 @@ from knowledge.engine.casebase import CaseBase, Mask
 from knowledge.engine.findings import AnswerFinding, IntervalFinding, ValueFinding
 from knowledge.engine.intervals import Interval, between
 from knowledge.engine.learning.cutoffs import clustered_cutoffs
-from knowledge.engine.learning.forbidding import overlaps, repeats
+from knowledge.engine.learning.forbidding import FORBIDDEN, overlaps, repeats
 from knowledge.engine.learning.settings import Settings
 from knowledge.engine.scale import Scale
 from knowledge.engine.score import Rule
@@ -88,7 +88,7 @@ class PaperLearner:
         if settings.knowledge and (reason := objection(self.cases.ontology, diagnosis, rule)):
             return f"Step 8, background knowledge: {reason}"
         if repeats(self.cases, finding, settings.forbidden.get(diagnosis, ()), opposite=False):
-            return "It is forbidden, or says much the same as a forbidden finding."
+            return FORBIDDEN
         if any(overlaps(finding, pinned) for pinned in settings.pinned_findings(diagnosis)):
             return "A pinned rule already covers it."
         return None

@@ -16,9 +16,9 @@ from knowledge.engine.casebase import Mask
 from knowledge.engine.learning.candidates import Candidates
 from knowledge.engine.logistic import Fit, Floats, fit_logistic
 
-RIDGE = 3.0
-TRIED_ADDITIONS = 2
-TRIED_EXCHANGES = 2
+RIDGE = 4.0
+TRIED_ADDITIONS = 1
+TRIED_EXCHANGES = 1
 HOPE = 0.0
 MAX_EXCHANGES = 6  # at one size
 RATED_CASES = 10_000  # with the diagnosis, and without it; the refits use all
@@ -43,12 +43,7 @@ class Search:
         """`prices` has a row for positive points and one for negative, infinite where barred."""
         self.candidates, self.truth, self.prices = candidates, truth, prices
         self.fixed = 1 + len(pinned)
-        cells, design = truth.astype(np.intp), np.ones((1, 1))
-        for seen in pinned:
-            cells, design = _split(cells, design, seen)
-        start = np.zeros(self.fixed)
-        start[0] = math.log(truth.sum() / (~truth).sum())
-        self.start = self._fitted((), (), cells, design, start)
+        self.start = model_of(pinned, truth)
         self._sample()
 
     def grow(self, size: int, least_gain: float) -> Iterator[Model]:
@@ -96,13 +91,19 @@ class Search:
         curvatures = np.maximum(shared[0] - np.einsum("ij,ij->j", shifts, shared), 0) + RIDGE
         weights = slopes / curvatures
         gains = slopes * weights / 2 - np.where(slopes > 0, *self.prices)
-        gains[list(model.chosen)] = -np.inf
 
         shifts = shifts[self.fixed :]
         left = fit.weights[self.fixed :, None] - shifts * weights
         doubt = inverse.diagonal()[self.fixed :, None] + shifts * shifts / curvatures
-        refunds = np.array([self._price(*each) for each in zip(model.chosen, model.signs)])
+        refunds = np.array(list(map(self._price, model.chosen, model.signs)))
         exchanges = gains + refunds[:, None] - left * left / (2 * doubt)
+        # Two rules that say the same would share one weight, and so cheat the ridge.
+        for place, candidate in enumerate(model.chosen):
+            copies = self.candidates.near_copies(candidate)
+            instead = exchanges[place, copies]
+            gains[copies] = exchanges[:, copies] = -np.inf
+            exchanges[place, copies] = instead
+            exchanges[place, candidate] = -np.inf
         return Ratings(gains[None], weights), Ratings(exchanges, weights)
 
     def _best_addition(self, model: Model, ratings: "Ratings") -> Model | None:
@@ -144,10 +145,7 @@ class Search:
         design: Floats,
         start: Floats,
     ) -> Model:
-        counts = np.bincount(cells, minlength=2 * len(design)).astype(float)
-        ridge = np.full(len(start), RIDGE)
-        ridge[0] = 1e-9
-        fit = fit_logistic(design, counts[::2] + counts[1::2], counts[1::2], ridge, start)
+        fit = _fit(cells, design, start)
         cost = fit.loss + sum(map(self._price, chosen, signs))
         return Model(chosen, signs, cells, design, fit, cost)
 
@@ -178,3 +176,26 @@ def _split(cells: NDArray[np.intp], design: Floats, seen: Mask) -> tuple[NDArray
     shown, old = np.divmod(filled.nonzero()[0], len(design))
     renumbered = filled.repeat(2).cumsum() - 1
     return renumbered.take(cells), np.concatenate([design[old], shown[:, None]], axis=1)
+
+
+def _fit(cells: NDArray[np.intp], design: Floats, start: Floats) -> Fit:
+    counts = np.bincount(cells, minlength=2 * len(design)).astype(float)
+    ridge = np.full(len(start), RIDGE)
+    ridge[0] = 1e-9
+    return fit_logistic(design, counts[::2] + counts[1::2], counts[1::2], ridge, start)
+
+
+def model_of(findings: Sequence[Mask], truth: Mask) -> Model:
+    """The model of just these findings, at no price."""
+    cells, design = truth.astype(np.intp), np.ones((1, 1))
+    for seen in findings:
+        cells, design = _split(cells, design, seen)
+    start = np.zeros(1 + len(findings))
+    start[0] = math.log(truth.sum() / (~truth).sum())
+    fit = _fit(cells, design, start)
+    return Model((), (), cells, design, fit, fit.loss)
+
+
+def gain_of(finding: Mask, beside: Sequence[Mask], truth: Mask) -> float:
+    """The log-likelihood that one more finding gains."""
+    return model_of(beside, truth).cost - model_of([*beside, finding], truth).cost

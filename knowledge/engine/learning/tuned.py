@@ -1,4 +1,4 @@
-"""The tuned learner: a few rules for each diagnosis, chosen together for the least logistic loss."""
+"""The tuned learner: a few rules a diagnosis, chosen together for the least logistic loss."""
 
 from collections.abc import Iterator
 
@@ -16,8 +16,9 @@ from knowledge.engine.score import Rule
 from scoreweb.progress import Progress, silent
 
 # Prices and gains are in units of log-likelihood.
-CHOICE_PRICE = 0.5
-NEGATIVE_PRICE = np.inf
+CHOICE_PRICE = 0.6
+RARE = 0.0
+NEGATIVE_PRICE = 3.0
 LEAST_GAIN = 0.0
 PAYING_GAIN = 2.0
 PAYING_SHARE = 0.003
@@ -46,11 +47,13 @@ class TunedLearner:
     def rules_of(self, model: Model, diagnosis: str, settings: Settings) -> list[Rule]:
         pinned = settings.pinned.get(diagnosis, ())
         points = round_points(model.fit, [rule.points for rule in pinned], settings.used_scale)
-        chosen = sorted(zip(model.chosen, points, strict=True), key=lambda each: (-each[1], each[0]))
+        chosen = sorted(
+            zip(model.chosen, points, strict=True), key=lambda each: (-each[1], each[0])
+        )
         return [*pinned, *(Rule(self.candidates.finding(at), each) for at, each in chosen if each)]
 
     def prices(self, diagnosis: str, settings: Settings) -> Floats:
-        """What each finding must gain to be worth a rule, with positive and with negative points."""
+        """What each finding must gain to be worth a rule, with positive and negative points."""
         candidates, ontology = self.candidates, self.cases.ontology
         if not candidates.size:
             return np.zeros((2, 0))
@@ -63,7 +66,19 @@ class TunedLearner:
             usable[each] &= not repeats(self.cases, candidates.finding(each), barred, opposite=True)
         allowed = (candidates.signs.T if settings.knowledge else np.ones((2, 1), bool)) & usable
         allowed[1] &= min(settings.used_scale.categories) < 0
-        prices = np.where(allowed, CHOICE_PRICE * np.log(candidates.choices), np.inf)
+        prices = np.where(
+            allowed,
+            CHOICE_PRICE * np.log(candidates.choices)
+            - RARE
+            * np.log(
+                1e-9
+                + 4
+                * candidates.counts
+                / self.cases.size
+                * (1 - candidates.counts / self.cases.size)
+            ),
+            np.inf,
+        )
         # Points against a finding are points for its opposite, where that is allowed.
         prices[1, (candidates.opposites >= 0) & allowed[0, candidates.opposites]] += NEGATIVE_PRICE
         return prices

@@ -1,0 +1,92 @@
+"""Answers “why not this finding?” by following one finding through a learner."""
+
+from dataclasses import replace
+
+from knowledge.engine.association import fourfold_table
+from knowledge.engine.background import objection
+from knowledge.engine.casebase import CaseBase
+from knowledge.engine.findings import AnswerFinding, IntervalFinding, identity
+from knowledge.engine.learning.forbidding import FORBIDDEN, overlaps, repeats
+from knowledge.engine.learning.learner import asked, too_few
+from knowledge.engine.learning.paper import PaperLearner, points_for
+from knowledge.engine.learning.search import gain_of
+from knowledge.engine.learning.settings import USUAL_RULES, Settings
+from knowledge.engine.learning.tuned import TunedLearner
+from knowledge.engine.scale import signed
+from knowledge.engine.score import Rule
+
+# Below this gain in log-likelihood, a likelihood ratio test gives p > 0.05.
+SIGNIFICANT_GAIN = 1.92
+
+
+def why_not(cases: CaseBase, settings: Settings, diagnosis: str, finding: AnswerFinding) -> str:
+    """What the learner makes of the finding on these cases, naming the step that drops it."""
+    if diagnosis not in cases.diagnoses:
+        return f"The cases do not record the diagnosis “{diagnosis}”."
+    if settings.diagnoses is not None and diagnosis not in settings.diagnoses:
+        return f"“{diagnosis}” was not among the diagnoses picked for learning."
+    if identity(finding) in map(identity, settings.pinned_findings(diagnosis)):
+        return "It is pinned, so the learner keeps it."
+    if finding.question not in cases.answers:
+        return f"The cases do not have the question “{finding.question}”."
+    if finding.question not in asked(cases, settings).answers:
+        return f"“{finding.question}” was not among the questions picked for learning."
+    explain = _paper if settings.method == "paper" else _tuned
+    return too_few(cases, diagnosis) or explain(cases, settings, diagnosis, finding)
+
+
+def _paper(cases: CaseBase, settings: Settings, diagnosis: str, finding: AnswerFinding) -> str:
+    learner = PaperLearner(
+        replace(cases, answers={finding.question: cases.answers[finding.question]})
+    )
+    rated = learner.rated(diagnosis, finding.question, settings)
+    parts = [each for each in rated if overlaps(each.finding, finding)]
+    fates = []
+    for part in parts:
+        points = signed(points_for(part.table.grade, settings.used_scale))
+        kept = f"It passes every step, and gets {points} (qps = {part.table.qps:.2f})."
+        if settings.max_rules:
+            kept += f" Of such rules, the {settings.max_rules} with the largest |φ| are kept."
+        fates.append(learner.dropped(part, diagnosis, settings) or kept)
+    if [each.finding for each in parts] == [finding]:
+        return fates[0]
+    if isinstance(finding, IntervalFinding):
+        lead = "Step 1, the cut-offs: the learner rates other intervals of this question."
+    else:
+        lead = "The learner rates each value that the cases have alone."
+    each_part = (f"“{part.finding}”: {fate}" for part, fate in zip(parts, fates, strict=True))
+    return " ".join([lead, *each_part])
+
+
+def _tuned(cases: CaseBase, settings: Settings, diagnosis: str, finding: AnswerFinding) -> str:
+    table = fourfold_table(cases, finding, diagnosis)
+    if not table.a + table.b:
+        return "The candidates: no case has this finding."
+    if not table.c + table.d:
+        return "The candidates: every case that answers the question has this finding."
+    if repeats(cases, finding, settings.forbidden.get(diagnosis, ()), opposite=True):
+        return FORBIDDEN
+    rules = TunedLearner(asked(cases, settings)).rules(diagnosis, settings)
+    for rule in rules:
+        if identity(rule.finding) == identity(finding):
+            return f"The learner does choose it on these cases, with {signed(rule.points)}."
+    natural = Rule(finding, 1 if table.phi >= 0 else -1)
+    if settings.knowledge and (reason := objection(cases.ontology, diagnosis, natural)):
+        return f"Background knowledge: {reason}"
+    chosen = [rule.finding for rule in rules if isinstance(rule.finding, AnswerFinding)]
+    for other in chosen:
+        if repeats(cases, finding, [other], opposite=True):
+            return f"The wording: the learned rule “{other}” already says much the same."
+    gain = gain_of(finding.seen(cases), [f.seen(cases) for f in chosen], cases.diagnoses[diagnosis])
+    alone = f"alone, φ = {table.phi:.2f}"
+    if gain < SIGNIFICANT_GAIN:
+        return f"The search: it tells little that the chosen rules do not tell already ({alone})."
+    if len(rules) >= (settings.max_rules or USUAL_RULES):
+        return (
+            f"The number of rules: it would improve the fit ({alone}), but the score is full "
+            f"with {len(rules)}. Pin it, or allow more rules."
+        )
+    return (
+        f"The search: it would improve the fit ({alone}), but it is not one of the candidates, or "
+        "gains too little to be worth another rule. Pin it to have it anyway."
+    )

@@ -3,11 +3,14 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
+import scoreweb.projects.models
+
 
 class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
+        ("jobs", "0001_initial"),
         ("projects", "0001_initial"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
@@ -34,6 +37,147 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["title", "pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="System",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(default=scoreweb.projects.models.new_key, max_length=16)),
+                ("name", models.CharField(max_length=200)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("scores", "ScoreWeb score"),
+                            ("dmn", "DMN model"),
+                            ("table", "Table"),
+                            ("http", "Web service"),
+                            ("python", "Python function"),
+                            ("offline", "Run elsewhere"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("origin", models.TextField(blank=True)),
+                ("space", models.JSONField()),
+                ("preview", models.JSONField(default=dict)),
+                ("revision", models.PositiveIntegerField(default=1)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="systems",
+                        to="projects.project",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["name", "pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="SystemVersion",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                ("source", models.TextField()),
+                ("file", models.FileField(blank=True, upload_to="")),
+                ("part", models.TextField(blank=True)),
+                ("settings", models.JSONField(default=dict)),
+                ("token", models.TextField(blank=True, default="")),
+                ("sha256", models.CharField(max_length=64)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "system",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="versions",
+                        to="verification.system",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-number"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Run",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(default=scoreweb.projects.models.new_key, max_length=16)),
+                ("number", models.PositiveIntegerField()),
+                ("space", models.JSONField()),
+                ("asked", models.PositiveIntegerField()),
+                ("exhaustive", models.BooleanField()),
+                ("exclusions", models.JSONField(default=list)),
+                ("notes", models.JSONField(default=list)),
+                ("vectors", models.PositiveIntegerField(default=0)),
+                ("file", models.FileField(blank=True, upload_to="")),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("finished_at", models.DateTimeField(null=True)),
+                (
+                    "job",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="jobs.job",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "system",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="runs",
+                        to="verification.system",
+                    ),
+                ),
+                (
+                    "version",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="runs",
+                        to="verification.systemversion",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-pk"],
             },
         ),
         migrations.CreateModel(
@@ -77,5 +221,40 @@ class Migration(migrations.Migration):
                     )
                 ],
             },
+        ),
+        migrations.CreateModel(
+            name="Chunk",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("start", models.PositiveIntegerField()),
+                ("file", models.FileField(upload_to="")),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="chunks",
+                        to="verification.run",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["start"],
+                "constraints": [models.UniqueConstraint(fields=("run", "start"), name="one_chunk")],
+            },
+        ),
+        migrations.AddConstraint(
+            model_name="systemversion",
+            constraint=models.UniqueConstraint(
+                fields=("system", "number"), name="one_system_version"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="run",
+            constraint=models.UniqueConstraint(fields=("system", "number"), name="one_run_number"),
         ),
     ]

@@ -1,2 +1,6 @@
 from verification.models.guidelines import Guideline as Guideline
 from verification.models.guidelines import GuidelineVersion as GuidelineVersion
+from verification.models.systems import Chunk as Chunk
+from verification.models.systems import Run as Run
+from verification.models.systems import System as System
+from verification.models.systems import SystemVersion as SystemVersion

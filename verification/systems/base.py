@@ -18,6 +18,7 @@ from verification.engine.inputs import Input, Vectors
 from verification.engine.space import Space
 
 MAX_ERROR_LENGTH = 300
+NO_VARIABLES = "The system has no variables yet. List them with their values."
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class System(ABC):
         own = {each.name for each in self.own_space().inputs}
         given = {each.name for each in space.inputs}
         if not own and not given and self.live:
-            raise InputError("The system has no variables yet. List them with their values.")
+            raise InputError(NO_VARIABLES)
         if lacking := sorted(own - given):
             raise InputError(f"The system needs the variable “{lacking[0]}”, which is not listed.")
 

@@ -49,7 +49,7 @@ class Coverage:
         return {
             "asked": self.asked,
             "exhaustive": self.exhaustive,
-            "exclusions": [{"text": text, "removed": count} for text, count in self.exclusions],
+            "exclusions": [{"text": text, "removed": each} for text, each in self.exclusions],
             "notes": list(self.notes),
         }
 
@@ -128,16 +128,24 @@ def plan(subject: Subject) -> Plan:
     system.check(space)
     space.check_values()
     selection = system.select(space)
+    coverage = count(space, selection)
+    return Plan(system, space, selection, replace(coverage, notes=system.notes() + coverage.notes))
+
+
+def count(space: Space, selection: Selection | None) -> Coverage:
+    space.check_values()
     if selection is None:
         space.check_size()
     census = space.census()
     if census and not census.vectors:
         raise InputError("The constraints exclude every vector. Remove or narrow one of them.")
     asked = selection.vectors.size if selection else census.vectors if census else 0
-    notes = system.notes() + (selection.notes if selection else ())
-    exclusions = tuple(zip_longest(space.exclude, census.removed if census else ()))
-    exhaustive = census is not None and asked == census.vectors
-    return Plan(system, space, selection, Coverage(asked, exhaustive, exclusions, notes))
+    return Coverage(
+        asked=asked,
+        exhaustive=census is not None and asked == census.vectors,
+        exclusions=tuple(zip_longest(space.exclude, census.removed if census else ())),
+        notes=selection.notes if selection else (),
+    )
 
 
 def run(subject: Subject, progress: Progress = silent) -> Result:

@@ -151,3 +151,29 @@ def _run(own: Plan, widened: Subject, vectors: Vectors, whole: bool, progress: P
     given = concatenate(answers)
     behaviour = behaviour_of(widened, vectors, Column(given.values, given.codes[numbers]))
     return Result(behaviour, Coverage(vectors.size, whole and vectors.size == wanted, (), notes))
+
+
+def carried_over(edited: Space, old: Space, new: Space) -> Space:
+    """The space for a file's new version: its own, with the edits made to the old version's."""
+    before = {each.name: each for each in old.inputs}
+    changed = {each.name: each for each in edited.inputs if each != before.get(each.name)}
+
+    def merged(own: Input) -> Input:
+        if own.name not in changed:
+            return own
+        if own == before.get(own.name):
+            return changed[own.name]
+        return _unite(changed[own.name], own)
+
+    declared = edited.recommendations
+    try:
+        return replace(
+            edited,
+            inputs=tuple(map(merged, new.inputs)),
+            exclude=new.exclude + tuple(text for text in edited.exclude if text not in old.exclude),
+            recommendations=new.recommendations if declared == old.recommendations else declared,
+        )
+    except InputError as error:
+        raise InputError(
+            f"The input space does not fit the new version. Change it first.\n{error}"
+        ) from None

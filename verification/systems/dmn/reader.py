@@ -104,11 +104,9 @@ class Reader:
         )
 
     def _find(self, wanted: str) -> str:
-        # A score's export has a decision "X state" for the diagnosis X.
-        for name in (wanted, f"{wanted} state"):
-            for key, element in self.decisions.items():
-                if name in (name_of(element), key, element.get("label")):
-                    return key
+        for key, element in self.decisions.items():
+            if wanted in (name_of(element), key, element.get("label")):
+                return key
         hint = suggestion(wanted, map(name_of, self.decisions.values()))
         raise InputError(f"The model has no decision “{wanted}”. {hint}")
 

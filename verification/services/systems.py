@@ -1,0 +1,196 @@
+"""Adding systems, giving them new versions, and changing their input spaces."""
+
+from dataclasses import replace
+from pathlib import PurePath
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F, RestrictedError
+
+from knowledge.engine.spelling import clean
+from scoreweb.accounts.models import User
+from scoreweb.errors import InputError
+from scoreweb.jobs.models import ACTIVE
+from scoreweb.jobs.services import cancel
+from scoreweb.projects.files import store
+from scoreweb.projects.history import record
+from scoreweb.projects.models import Project
+from verification.engine.space import Space
+from verification.engine.space_document import from_document, to_document
+from verification.models import System, SystemVersion
+from verification.models.systems import Kind
+from verification.services import sources
+from verification.services.sources import Source
+from verification.services.subjects import endpoint_of, system_of
+from verification.systems import base
+from verification.systems.preview import preview, preview_of_space
+from verification.systems.space_text import described
+from verification.systems.union import carried_over
+
+
+class Stale(InputError):
+    def __init__(self) -> None:
+        super().__init__("Someone changed this system in the meantime. Nothing was saved.")
+
+
+def add_file(
+    project: Project,
+    user: User,
+    name: str,
+    file_name: str,
+    data: bytes,
+    part: str = "",
+    description: bytes = b"",
+) -> System:
+    """`part` is the file's diagnosis, decision or sheet, and `description` a YAML input space."""
+    source, space = sources.from_upload(file_name, data, part, description)
+    return add_system(project, user, name or PurePath(file_name).stem, source, space)
+
+
+def add_system(
+    project: Project,
+    user: User,
+    name: str,
+    source: Source,
+    space: Space | None = None,
+    origin: str = "",
+) -> System:
+    space = space or (source.system.own_space() if source.system else Space(()))
+    shown, file = _preview(source.system, space), _stored(project, source)
+    with transaction.atomic():
+        system = project.systems.create(
+            name=clean(name)[:200] or "System",
+            kind=source.kind,
+            origin=origin,
+            space=to_document(space),
+            preview=shown,
+        )
+        if source.system:
+            _create_version(system, user, source, file)
+        _record(system, user, f"added the system “{system}”")
+    return system
+
+
+def add_version(system: System, user: User, source: Source) -> SystemVersion:
+    """The input space follows the new file, and keeps what the user added to it."""
+    assert source.system
+    expected = Kind.TABLE if system.kind == Kind.OFFLINE else system.kind
+    if source.kind != expected:
+        raise InputError(
+            f"This is a {Kind(source.kind).label}, and the system is a {Kind(expected).label}. "
+            "Add it as a new system. Their runs can still be compared."
+        )
+    latest, space = system.latest, from_document(system.space)
+    if system.kind == Kind.OFFLINE:
+        source.system.check(space)
+        source.system.select(space)  # so that contradictory rows are refused
+    elif latest and source.data:
+        space = carried_over(space, system_of(latest).own_space(), source.system.own_space())
+    shown, file = _preview(source.system, space), _stored(system.project, source)
+    with transaction.atomic():
+        _update(system, system.revision, space=to_document(space), preview=shown)
+        version = _create_version(system, user, source, file)
+        _record(system, user, f"added version {version.number} of the system “{system}”")
+    return version
+
+
+def change_service(system: System, user: User, source: Source, keep_token: bool) -> SystemVersion:
+    """A new token alone makes no new version, so that a run that it stopped can be resumed."""
+    latest = system.latest
+    assert latest
+    # A token is never sent to another origin than the one that it was entered for.
+    if keep_token and endpoint_of(latest.settings).origin == endpoint_of(source.settings).origin:
+        source = replace(source, token=latest.token)
+    if source.sha256 != latest.sha256:
+        return add_version(system, user, source)
+    shown = _preview(source.system, from_document(system.space))
+    with transaction.atomic():
+        _update(system, system.revision, preview=shown)
+        system.versions.filter(pk=latest.pk).update(token=source.token, settings=source.settings)
+        _record(system, user, f"changed the token or the limits of the system “{system}”")
+    return latest
+
+
+def set_space(system: System, user: User, space: Space, revision: int | None = None) -> None:
+    before, latest = from_document(system.space), system.latest
+    asked = system_of(latest) if latest else None
+    if asked and not asked.live:
+        asked.check(space)
+    shown = _preview(asked, space)
+    with transaction.atomic():
+        _update(system, revision or system.revision, space=to_document(space), preview=shown)
+        action = f"changed the input space of “{system}”"
+        _record(system, user, action, before=described(before), after=described(space))
+
+
+def try_out(system: System) -> None:
+    """Ask the system for a few vectors, and keep its answers for the page."""
+    latest = system.latest
+    if latest is None:
+        raise InputError("There is nothing to try until the outputs are uploaded.")
+    check_idle(system)
+    subject = base.Subject(system_of(latest), from_document(system.space))
+    system.preview = preview(subject, with_trial=True)
+    System.objects.filter(pk=system.pk, revision=system.revision).update(preview=system.preview)
+
+
+def check_idle(system: System) -> None:
+    if system.kind == Kind.HTTP and system.runs.filter(job__state__in=ACTIVE).exists():
+        raise InputError(
+            "A run is asking this service now, and more requests would pass its limits. "
+            "Wait for the run, or cancel it."
+        )
+
+
+@transaction.atomic
+def rename(system: System, user: User, name: str) -> None:
+    before, system.name = system.name, clean(name)
+    system.save(update_fields=["name"])
+    _record(system, user, f"renamed the system “{before}” to “{system}”")
+
+
+@transaction.atomic
+def delete_system(system: System, user: User) -> None:
+    for run in system.runs.filter(job__state__in=ACTIVE).select_related("job"):
+        assert run.job
+        cancel(run.job)
+    _record(system, user, f"deleted the system “{system}”")
+    try:
+        system.delete()
+    except RestrictedError:
+        raise InputError(f"“{system}” cannot be deleted, because a review rests on it.") from None
+
+
+def _preview(system: base.System | None, space: Space) -> dict[str, Any]:
+    if system is None:
+        return preview_of_space(space)
+    return preview(base.Subject(system, space), with_trial=not system.live)
+
+
+def _stored(project: Project, source: Source) -> str:
+    return store(project, ".system", source.data) if source.data else ""
+
+
+def _update(system: System, revision: int, **fields: Any) -> None:
+    current = System.objects.filter(pk=system.pk, revision=revision)
+    if not current.update(revision=F("revision") + 1, **fields):
+        raise Stale
+    system.refresh_from_db()
+
+
+def _create_version(system: System, user: User, source: Source, file: str) -> SystemVersion:
+    latest = system.latest
+    return system.versions.create(
+        number=latest.number + 1 if latest else 1,
+        source=source.name,
+        file=file,
+        part=source.part,
+        settings=source.settings,
+        token=source.token,
+        sha256=source.sha256,
+        user=user,
+    )
+
+
+def _record(system: System, user: User, action: str, **changes: Any) -> None:
+    record(system.project, user, "verification", action, subject_key=system.key, **changes)

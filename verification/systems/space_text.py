@@ -1,0 +1,84 @@
+"""An input space in the words that its editor and the history use."""
+
+import json
+import re
+from collections.abc import Iterable
+from decimal import Decimal
+
+from scoreweb.errors import InputError
+from verification.engine.inputs import NUMBER, Input, Value
+from verification.engine.space import Space
+
+ITEM = re.compile(r'\s*(?:("(?:[^"\\]|\\.)*")|([^,"\n][^,\n]*)?)\s*(?:,|\n|$)')
+
+
+def values_text(values: Iterable[Value]) -> str:
+    """A list with commas. Quotes go around text that would otherwise read as something else."""
+    return ", ".join(map(_spelled, values))
+
+
+def _spelled(value: Value) -> str:
+    if value.meaning is None:
+        return "null"
+    if not isinstance(value.meaning, str):
+        return value.label if _bare(value.label) == value else Value.of(value.meaning).label
+    text = value.meaning
+    plain = text and text == text.strip() and not set(text) & set(',"\n') and _bare(text) == value
+    return text if plain else json.dumps(text, ensure_ascii=False)
+
+
+def _bare(text: str) -> Value:
+    return Value.of(None) if text == "null" else Value.read(text)
+
+
+def read_values(text: str) -> tuple[Value, ...]:
+    values, position, text = [], 0, text.strip()
+    while position < len(text):
+        item = ITEM.match(text, position)
+        try:
+            quoted = item and item[1] and json.loads(item[1])
+        except ValueError:
+            item = None
+        if item is None:
+            raise InputError(f"Column {position + 1}: a quotation mark is out of place.")
+        if item[1]:
+            values.append(Value(quoted or "(empty)", quoted))
+        elif item[2] and item[2].strip():
+            values.append(_bare(item[2].strip()))
+        position = item.end()
+    return tuple(values)
+
+
+def numbers_text(numbers: Iterable[Decimal]) -> str:
+    return ", ".join(f"{number:f}" for number in numbers)
+
+
+def read_numbers(text: str) -> tuple[Decimal, ...]:
+    if unclear := re.search(r"[0-9]+,[0-9]+", text):
+        raise InputError(
+            f"“{unclear[0]}” could be one number or two. Write decimals with a point, and put a "
+            "space after each comma."
+        )
+    words = re.findall(r"[^\s,;]+", text.replace("−", "-"))
+    for word in words:
+        if not NUMBER.fullmatch(word):
+            raise InputError(f"“{word}” is not a number.")
+    return tuple(map(Decimal, words))
+
+
+def described(space: Space) -> dict[str, str]:
+    """Its parts by name, for showing what an edit changed."""
+    found = {f"variable “{each.name}”": _variable_text(each) for each in space.inputs}
+    found |= {f"sum “{name}”": text for name, text in space.derived}
+    if space.exclude:
+        found["constraints"] = "\n".join(space.exclude)
+    if space.recommendations:
+        found["recommendations"] = "; ".join(space.recommendations)
+    if fold := space.fold:
+        kept = ", ".join(f"{output} ({level})" for output, level in fold.keep.items())
+        found["fold"] = f"{fold.variable}: keeps {kept}; rejects {', '.join(fold.reject)}"
+    return found
+
+
+def _variable_text(variable: Input) -> str:
+    return ", ".join(value.label for value in variable.values)

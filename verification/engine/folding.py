@@ -26,6 +26,10 @@ class Fold:
             if output in self.keep:
                 raise InputError(f"The fold both keeps and rejects “{output}”.")
 
+    @property
+    def levels(self) -> list[tuple[str, str]]:
+        return list(self.keep.items())
+
     def check(self, outputs: Iterable[Outputs]) -> None:
         given = {output for each in outputs for output in each or (NO_OUTPUT,)}
         listed = {*self.keep, *self.reject}

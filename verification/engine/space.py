@@ -4,6 +4,7 @@ A vector is known by its number in the grid, so any stretch can be enumerated on
 """
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -34,12 +35,13 @@ class ConditionError(InputError):
     """A fault in a constraint or a sum, shown with a mark under its column."""
 
     def __init__(self, what: str, text: str, error: ExpressionError) -> None:
-        self.text, self.column, self.reason = text, error.column, error.reason
-        start = max(0, error.column - 60)
-        excerpt = " ".join(text[start : start + 100].split("\n"))
-        self.pointer = f"{excerpt}\n{' ' * (error.column - 1 - start)}^"
+        line, at = re.sub(r"\s", " ", text), error.column - 1
+        self.before = line[max(0, at - 60) : at]
+        rest = line[at : at + 60]
+        self.at = rest.partition(" ")[0]
+        self.after = rest.removeprefix(self.at)
         self.summary = f"{what}, column {error.column}: {error.reason}"
-        super().__init__(f"{self.summary}\n{self.pointer}")
+        super().__init__(f"{self.summary}\n{self.before}{rest}\n{' ' * len(self.before)}^")
 
 
 @contextmanager

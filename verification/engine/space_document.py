@@ -15,7 +15,7 @@ VERSION = 1
 def to_document(space: Space) -> dict[str, Any]:
     fold = space.fold and {
         "variable": space.fold.variable,
-        "keep": [list(pair) for pair in space.fold.keep.items()],
+        "keep": [list(pair) for pair in space.fold.levels],
         "reject": list(space.fold.reject),
     }
     return {

@@ -123,6 +123,13 @@ def set_space(system: System, user: User, space: Space, revision: int | None = N
         _record(system, user, action, before=described(before), after=described(space))
 
 
+def preview_space(system: System, space: Space) -> dict[str, Any]:
+    """What a run on this space would cover, while it is still being edited."""
+    if latest := system.latest:
+        return preview(base.Subject(system_of(latest), space), with_trial=False)
+    return preview_of_space(space)
+
+
 def try_out(system: System) -> None:
     """Ask the system for a few vectors, and keep its answers for the page."""
     latest = system.latest

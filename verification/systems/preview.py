@@ -3,6 +3,7 @@
 import time
 from typing import Any
 
+from knowledge.engine.spelling import counted
 from scoreweb.errors import InputError
 from scoreweb.progress import silent
 from verification.engine.space import Space, count_text
@@ -52,7 +53,7 @@ def _trial(planned: Plan) -> dict[str, Any]:
             seconds = time.perf_counter() - started
     found = {
         "trial": [
-            {"values": shown.labels(row), "outputs": list(outputs)}
+            {"cells": shown.labels(row), "outputs": list(outputs)}
             for row, outputs in enumerate(answers)
         ],
         "seconds": seconds / timed.size * asked * (1 + ASKED_TWICE * system.live),
@@ -65,3 +66,10 @@ def _trial(planned: Plan) -> dict[str, Any]:
         except InputError as error:
             return found | {"problem": str(error)}
     return found
+
+
+def duration_text(seconds: float) -> str:
+    for unit, length in (("day", 86_400), ("hour", 3600), ("minute", 60)):
+        if seconds >= 2 * length:
+            return f"about {counted(round(seconds / length), unit)}"
+    return f"about {round(seconds / 5) * 5} seconds" if seconds >= 5 else "a few seconds"

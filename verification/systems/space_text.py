@@ -75,10 +75,17 @@ def described(space: Space) -> dict[str, str]:
     if space.recommendations:
         found["recommendations"] = "; ".join(space.recommendations)
     if fold := space.fold:
-        kept = ", ".join(f"{output} ({level})" for output, level in fold.keep.items())
+        kept = ", ".join(f"{output} ({level})" for output, level in fold.levels)
         found["fold"] = f"{fold.variable}: keeps {kept}; rejects {', '.join(fold.reject)}"
     return found
 
 
 def _variable_text(variable: Input) -> str:
     return ", ".join(value.label for value in variable.values)
+
+
+def changes(old: Space, new: Space) -> list[tuple[str, str, str]]:
+    """Each part that differs, with its old and its new text."""
+    before, after = described(old), described(new)
+    rows = ((name, before.get(name, ""), after.get(name, "")) for name in before | after)
+    return [row for row in rows if row[1] != row[2]]

@@ -1,3 +1,28 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from verification.views import runs, spaces, systems
+
+SYSTEM = "verify/systems/<int:system_id>/"
+RUN = "verify/runs/<int:run_id>/"
+
+urlpatterns = [
+    path("verify/", systems.index, name="systems"),
+    path("verify/new/", systems.new_file, name="system_new"),
+    path("verify/new/service/", systems.new_service, name="system_new_service"),
+    path("verify/new/function/", systems.new_function, name="system_new_function"),
+    path("verify/new/elsewhere/", systems.new_elsewhere, name="system_new_elsewhere"),
+    path("verify/score/", runs.verify_score, name="verify_score"),
+    path(SYSTEM, systems.detail, name="system"),
+    path(SYSTEM + "version/", systems.new_version, name="system_version"),
+    path(SYSTEM + "trial/", systems.trial, name="system_trial"),
+    path(SYSTEM + "rename/", systems.rename, name="system_rename"),
+    path(SYSTEM + "delete/", systems.delete, name="system_delete"),
+    path(SYSTEM + "space/", spaces.edit, name="system_space"),
+    path(SYSTEM + "space/check/", spaces.check, name="system_space_check"),
+    path(SYSTEM + "vectors/", spaces.vectors, name="system_vectors"),
+    path(SYSTEM + "run/", runs.start, name="run_start"),
+    path(RUN, runs.follow, name="run"),
+    path(RUN + "details/", runs.details, name="run_details"),
+    path(RUN + "table/", runs.table, name="run_table"),
+    path(RUN + "delete/", runs.delete, name="run_delete"),
+]

@@ -1,0 +1,115 @@
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.core.files.uploadedfile import UploadedFile
+
+from knowledge.formats.tables.table import check_size
+from verification.systems.endpoint import MAX_CONCURRENCY, Endpoint
+
+CODE = {"class": "font-monospace", "spellcheck": "false"}
+
+
+def content(file: UploadedFile | None) -> bytes:
+    check_size((file and file.size) or 0)
+    return file.read() if file else b""
+
+
+class NameForm(forms.Form):
+    name = forms.CharField(max_length=200)
+
+
+class VersionForm(forms.Form):
+    file = forms.FileField()
+    part = forms.CharField(
+        label="Decision, diagnosis or sheet",
+        required=False,
+        max_length=500,
+        help_text="Only if the file has several, and you want one of them.",
+    )
+
+
+class FileForm(VersionForm):
+    file = forms.FileField(
+        help_text="A DMN model, a ScoreWeb scores file, or a table (CSV or Excel) with a column "
+        "for each input and a last column with the outputs, joined by |.",
+    )
+    name = forms.CharField(
+        max_length=200, required=False, help_text="Left empty, it is the file's name."
+    )
+    description = forms.FileField(
+        label="YAML description",
+        required=False,
+        help_text="Only if you have one: it brings variables, constraints and the fold.",
+        widget=forms.FileInput({"accept": ".yaml,.yml"}),
+    )
+    field_order = ["file", "name"]
+
+
+class FunctionForm(NameForm):
+    target = forms.ChoiceField()
+    vectorised = forms.BooleanField(label="It takes arrays of many vectors", required=False)
+
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        offered = [(target, target) for target in settings.ALLOWED_PYTHON_SYSTEMS]
+        self.fields["target"] = forms.ChoiceField(label="Function", choices=offered)
+
+
+class ServiceForm(forms.Form):
+    url = forms.CharField(label="Address", max_length=2000, widget=forms.URLInput)
+    method = forms.ChoiceField(choices=[("POST", "POST"), ("GET", "GET")])
+    request = forms.CharField(
+        label="Request template",
+        required=False,
+        widget=forms.Textarea(CODE | {"rows": 4, "placeholder": '{"patient": {"age": "{{age}}"}}'}),
+        help_text="JSON, with {{name}} where a variable's value goes. Left empty, the request "
+        "has one key for each variable.",
+    )
+    output = forms.CharField(
+        label="Path of the output",
+        required=False,
+        max_length=500,
+        widget=forms.TextInput(CODE),
+        help_text="Such as result.advice or cards[*].summary. Left empty, it is the whole answer.",
+    )
+    token = forms.CharField(
+        required=False,
+        max_length=10_000,
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+        help_text="It is never shown again, logged or exported.",
+    )
+    token_header = forms.CharField(
+        label="Header for the token", initial=Endpoint.token_header, max_length=100
+    )
+    concurrency = forms.IntegerField(
+        label="Requests at once",
+        initial=Endpoint.concurrency,
+        min_value=1,
+        max_value=MAX_CONCURRENCY,
+    )
+    rate = forms.FloatField(label="Requests a second", required=False, help_text="Empty: no limit.")
+    timeout = forms.FloatField(label="Time-out (s)", initial=Endpoint.timeout)
+    retries = forms.IntegerField(initial=Endpoint.retries, min_value=0)
+    release = forms.CharField(
+        required=False,
+        max_length=200,
+        help_text="What the service runs now, such as 2.4.1. A change makes a new version here.",
+    )
+
+    def endpoint(self) -> Endpoint:
+        given = self.cleaned_data.items()
+        return Endpoint(**{key: value for key, value in given if key in Endpoint.__annotations__})
+
+
+class NewServiceForm(ServiceForm, NameForm):
+    pass
+
+
+class ChangeServiceForm(ServiceForm):
+    forget_token = forms.BooleanField(label="Remove the saved token", required=False)
+
+
+class FrozenScoreForm(forms.Form):
+    version = forms.IntegerField(min_value=1, max_value=2**62)
+    diagnosis = forms.CharField(strip=False)

@@ -1,0 +1,84 @@
+"""Input vectors as a file to fill in, and a finished run as a table that `verify` reads."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
+
+from knowledge.formats.scores.results import _as_text as as_text
+from scoreweb.errors import InputError
+from verification.engine.behaviour import Behaviour
+from verification.engine.columns import Codes
+from verification.engine.inputs import NUMBER, Value, plain
+from verification.engine.space import Space
+
+MAX_WORKBOOK_CELLS = 1_000_000
+ROWS_AT_ONCE = 20_000
+OUTPUT = "output"
+
+
+def vectors_csv(space: Space) -> Iterator[str]:
+    """Every vector, with an empty last column for its outputs."""
+    cells = [[_cell(value.label) for value in each.values] for each in space.inputs]
+    yield _header(each.name for each in space.inputs)
+    for batch in space.vectors(0, space.size):
+        yield from _rows(cells, batch.codes, batch.size, ",\r\n")
+
+
+def behaviour_csv(behaviour: Behaviour) -> Iterator[str]:
+    columns = [*(each.values for each in behaviour.variables), map("|".join, behaviour.outputs)]
+    cells = [list(map(_cell, texts)) for texts in columns]
+    yield _header(each.name for each in behaviour.variables)
+    yield from _rows(cells, [*behaviour.codes, behaviour.outcomes], behaviour.size, "\r\n")
+
+
+def _header(names: Iterable[str]) -> str:
+    # Without the byte-order mark, Excel garbles accents.
+    return "\ufeff" + ",".join(map(_cell, [*names, OUTPUT])) + "\r\n"
+
+
+def _cell(text: str) -> str:
+    if not text:
+        return ""
+    csv.writer(line := io.StringIO()).writerow([text if NUMBER.fullmatch(text) else as_text(text)])
+    return line.getvalue().removesuffix("\r\n")
+
+
+def _rows(cells: list[list[str]], codes: Sequence[Codes], size: int, end: str) -> Iterator[str]:
+    for start in range(0, size, ROWS_AT_ONCE):
+        columns = (
+            map(texts.__getitem__, column[start : start + ROWS_AT_ONCE].tolist())
+            for texts, column in zip(cells, codes, strict=True)
+        )
+        yield end.join(map(",".join, zip(*columns, strict=True))) + end
+
+
+def fits_workbook(vectors: int, space: Space) -> bool:
+    return vectors * (len(space.inputs) + 1) <= MAX_WORKBOOK_CELLS
+
+
+def vectors_workbook(space: Space, vectors: int) -> bytes:
+    """As `vectors_csv`. In a workbook, a value such as 1-2 is not turned into a date."""
+    import xlsxwriter
+
+    if not fits_workbook(vectors, space):
+        raise InputError("These vectors are too many for a workbook. Download them as CSV.")
+    options = {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}
+    cells = [list(map(_workbook_cell, each.values)) for each in space.inputs]
+    with xlsxwriter.Workbook(file := io.BytesIO(), options) as book:
+        sheet = book.add_worksheet("Vectors")
+        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+        names = [each.name for each in space.inputs]
+        sheet.write_row(0, 0, [*names, OUTPUT], book.add_format({"bold": True}))
+        sheet.freeze_panes(1, 0)
+        row = 1
+        for batch in space.vectors(0, space.size):
+            for at, (values, codes) in enumerate(zip(cells, batch.codes, strict=True)):
+                sheet.write_column(row, at, [values[code] for code in codes.tolist()])
+            row += batch.size
+        sheet.autofit()
+    return file.getvalue()
+
+
+def _workbook_cell(value: Value) -> object:
+    return plain(value.meaning) if isinstance(value.meaning, Decimal) else value.label

@@ -1,0 +1,70 @@
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from knowledge.models import RuleBaseVersion
+from scoreweb.errors import InputError
+from scoreweb.projects.access import MemberRequest, project_view
+from scoreweb.projects.models import Project, Role
+from verification.engine.space_document import from_document
+from verification.forms.systems import FrozenScoreForm
+from verification.models import Run
+from verification.services import frozen_scores, runs
+from verification.systems.listing import behaviour_csv
+from verification.views.spaces import CSV, download
+from verification.views.systems import system_in
+
+
+def run_in(project: Project, run_id: int) -> Run:
+    found = Run.objects.select_related("system", "version", "job")
+    return get_object_or_404(found, system__project=project, pk=run_id)
+
+
+@project_view(Role.ENGINEER)
+@require_POST
+def start(request: MemberRequest, project: Project, system_id: int) -> HttpResponse:
+    return redirect(runs.start_run(system_in(project, system_id), request.user))
+
+
+@project_view(Role.ENGINEER)
+@require_POST
+def verify_score(request: MemberRequest, project: Project) -> HttpResponse:
+    form = FrozenScoreForm(request.POST)
+    if not form.is_valid():
+        raise InputError("Choose a frozen version of the scores, and one of its diagnoses.")
+    given = form.cleaned_data
+    frozen = get_object_or_404(RuleBaseVersion, rule_base__project=project, pk=given["version"])
+    return redirect(frozen_scores.verify_score(frozen, given["diagnosis"], request.user))
+
+
+@project_view(Role.REVIEWER)
+def follow(request: MemberRequest, project: Project, run_id: int) -> HttpResponse:
+    """The run's progress, and then its tree."""
+    run = run_in(project, run_id)
+    if run.finished:
+        return redirect("verification:run_view", project.pk, run.pk)
+    return _page(request, run)
+
+
+@project_view(Role.REVIEWER)
+def details(request: MemberRequest, project: Project, run_id: int) -> HttpResponse:
+    return _page(request, run_in(project, run_id))
+
+
+def _page(request: MemberRequest, run: Run) -> HttpResponse:
+    context = {"run": run, "system": run.system, "space": from_document(run.space)}
+    return render(request, "verification/systems/run.html", context)
+
+
+@project_view(Role.REVIEWER)
+def table(request: MemberRequest, project: Project, run_id: int) -> HttpResponseBase:
+    run = run_in(project, run_id)
+    return download(behaviour_csv(runs.load_behaviour(run)), str(run), "csv", CSV)
+
+
+@project_view(Role.ENGINEER)
+@require_POST
+def delete(request: MemberRequest, project: Project, run_id: int) -> HttpResponse:
+    run = run_in(project, run_id)
+    runs.delete_run(run, request.user)
+    return redirect(run.system)

@@ -47,6 +47,52 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="CaseBaseVersion",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "key",
+                    models.CharField(
+                        default=scoreweb.projects.models.new_key, editable=False, max_length=40
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                ("size", models.PositiveIntegerField()),
+                ("patients", models.PositiveIntegerField(blank=True, null=True)),
+                ("file", models.FileField(upload_to="")),
+                ("file_name", models.CharField(max_length=255)),
+                ("plan", models.JSONField()),
+                ("summary", models.JSONField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "case_base",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="versions",
+                        to="knowledge.casebase",
+                    ),
+                ),
+                (
+                    "created_by",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["case_base", "-number"],
+            },
+        ),
+        migrations.CreateModel(
             name="CaseUpload",
             fields=[
                 (
@@ -133,6 +179,50 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Diagnosis",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "key",
+                    models.CharField(
+                        db_index=True,
+                        default=scoreweb.projects.models.new_key,
+                        editable=False,
+                        max_length=40,
+                    ),
+                ),
+                ("name", models.CharField(max_length=300)),
+                ("codes", models.JSONField(blank=True, default=list)),
+                ("aliases", models.JSONField(blank=True, default=list)),
+                ("description", models.TextField(blank=True)),
+                (
+                    "parents",
+                    models.ManyToManyField(related_name="children", to="knowledge.diagnosis"),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="diagnoses",
+                        to="projects.project",
+                    ),
+                ),
+                (
+                    "partitions",
+                    models.ManyToManyField(related_name="diagnoses", to="knowledge.partitionclass"),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "diagnoses",
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.CreateModel(
             name="Question",
             fields=[
                 (
@@ -194,6 +284,302 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="RuleBase",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(default=scoreweb.projects.models.new_key, max_length=32)),
+                ("name", models.CharField(max_length=200)),
+                ("scale", models.JSONField()),
+                ("exclusive", models.BooleanField(default=False)),
+                ("learned", models.JSONField(blank=True, null=True)),
+                ("revision", models.PositiveIntegerField(default=0)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "cases",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="rule_bases",
+                        to="knowledge.casebaseversion",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="rule_bases",
+                        to="projects.project",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["name", "pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="RuleBaseVersion",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(default=scoreweb.projects.models.new_key, max_length=32)),
+                ("number", models.PositiveIntegerField()),
+                ("note", models.TextField(blank=True)),
+                ("document", models.TextField()),
+                ("sha256", models.CharField(max_length=64)),
+                ("terms", models.JSONField()),
+                ("revision", models.PositiveIntegerField()),
+                ("frozen_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "cases",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="knowledge.casebaseversion",
+                    ),
+                ),
+                (
+                    "rule_base",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="versions",
+                        to="knowledge.rulebase",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-number"],
+            },
+        ),
+        migrations.CreateModel(
+            name="RuleComment",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("rule_key", models.CharField(max_length=32)),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("text", models.TextField()),
+                (
+                    "rule_base",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="comments",
+                        to="knowledge.rulebase",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["at", "pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="SavedPatient",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=200)),
+                ("content", models.JSONField()),
+                ("saved_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "rule_base",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="patients",
+                        to="knowledge.rulebase",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["name", "pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Score",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("position", models.PositiveIntegerField()),
+                ("probable", models.IntegerField()),
+                ("possible", models.IntegerField(blank=True, null=True)),
+                ("excluded", models.IntegerField(blank=True, null=True)),
+                ("intercept", models.FloatField(blank=True, null=True)),
+                ("slope", models.FloatField(blank=True, null=True)),
+                ("risk_basis", models.CharField(blank=True, max_length=64)),
+                (
+                    "diagnosis",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="scores",
+                        to="knowledge.diagnosis",
+                    ),
+                ),
+                (
+                    "rule_base",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="scores",
+                        to="knowledge.rulebase",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["position", "pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="ScoreEdit",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("action", models.TextField()),
+                ("reason", models.TextField(blank=True)),
+                ("lines", models.JSONField(blank=True, default=list)),
+                ("changes", models.JSONField()),
+                ("touched", models.TextField(blank=True)),
+                ("undoes", models.PositiveIntegerField(blank=True, null=True)),
+                ("undone", models.BooleanField(default=False)),
+                (
+                    "rule_base",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="edits",
+                        to="knowledge.rulebase",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-number"],
+            },
+        ),
+        migrations.CreateModel(
+            name="ScoringRule",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(default=scoreweb.projects.models.new_key, max_length=32)),
+                ("position", models.PositiveIntegerField()),
+                ("start", models.FloatField(blank=True, null=True)),
+                ("start_strict", models.BooleanField(default=False)),
+                ("end", models.FloatField(blank=True, null=True)),
+                ("end_strict", models.BooleanField(default=False)),
+                ("state", models.CharField(blank=True, max_length=10)),
+                ("points", models.IntegerField()),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("active", "active"),
+                            ("pinned", "pinned"),
+                            ("deleted", "deleted"),
+                            ("forbidden", "forbidden"),
+                        ],
+                        default="active",
+                        max_length=10,
+                    ),
+                ),
+                ("reason", models.TextField(blank=True)),
+                (
+                    "other",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="scoring_rules",
+                        to="knowledge.diagnosis",
+                    ),
+                ),
+                (
+                    "question",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="scoring_rules",
+                        to="knowledge.question",
+                    ),
+                ),
+                (
+                    "score",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="rules",
+                        to="knowledge.score",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Value",
             fields=[
                 (
@@ -243,6 +629,33 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="ScoringRuleValue",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "rule",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="values",
+                        to="knowledge.scoringrule",
+                    ),
+                ),
+                (
+                    "value",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="scoring_rules",
+                        to="knowledge.value",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Vocabulary",
             fields=[
                 (
@@ -287,106 +700,36 @@ class Migration(migrations.Migration):
                 "ordering": ["-pk"],
             },
         ),
-        migrations.CreateModel(
-            name="CaseBaseVersion",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "key",
-                    models.CharField(
-                        default=scoreweb.projects.models.new_key, editable=False, max_length=40
-                    ),
-                ),
-                ("number", models.PositiveIntegerField()),
-                ("size", models.PositiveIntegerField()),
-                ("patients", models.PositiveIntegerField(blank=True, null=True)),
-                ("file", models.FileField(upload_to="")),
-                ("file_name", models.CharField(max_length=255)),
-                ("plan", models.JSONField()),
-                ("summary", models.JSONField()),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "case_base",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="versions",
-                        to="knowledge.casebase",
-                    ),
-                ),
-                (
-                    "created_by",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["case_base", "-number"],
-                "constraints": [
-                    models.UniqueConstraint(
-                        fields=("case_base", "number"), name="one_case_base_version"
-                    )
-                ],
-            },
+        migrations.AddConstraint(
+            model_name="casebaseversion",
+            constraint=models.UniqueConstraint(
+                fields=("case_base", "number"), name="one_case_base_version"
+            ),
         ),
-        migrations.CreateModel(
-            name="Diagnosis",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "key",
-                    models.CharField(
-                        db_index=True,
-                        default=scoreweb.projects.models.new_key,
-                        editable=False,
-                        max_length=40,
-                    ),
-                ),
-                ("name", models.CharField(max_length=300)),
-                ("codes", models.JSONField(blank=True, default=list)),
-                ("aliases", models.JSONField(blank=True, default=list)),
-                ("description", models.TextField(blank=True)),
-                (
-                    "parents",
-                    models.ManyToManyField(related_name="children", to="knowledge.diagnosis"),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="diagnoses",
-                        to="projects.project",
-                    ),
-                ),
-                (
-                    "partitions",
-                    models.ManyToManyField(related_name="diagnoses", to="knowledge.partitionclass"),
-                ),
-            ],
-            options={
-                "verbose_name_plural": "diagnoses",
-                "ordering": ["pk"],
-                "constraints": [
-                    models.UniqueConstraint(fields=("project", "key"), name="one_diagnosis_key")
-                ],
-            },
+        migrations.AddConstraint(
+            model_name="diagnosis",
+            constraint=models.UniqueConstraint(fields=("project", "key"), name="one_diagnosis_key"),
         ),
         migrations.AddConstraint(
             model_name="question",
             constraint=models.UniqueConstraint(fields=("project", "key"), name="one_question_key"),
+        ),
+        migrations.AddConstraint(
+            model_name="rulebaseversion",
+            constraint=models.UniqueConstraint(
+                fields=("rule_base", "number"), name="one_rule_base_version"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="score",
+            constraint=models.UniqueConstraint(fields=("rule_base", "diagnosis"), name="one_score"),
+        ),
+        migrations.AddConstraint(
+            model_name="scoreedit",
+            constraint=models.UniqueConstraint(fields=("rule_base", "number"), name="one_edit"),
+        ),
+        migrations.AddConstraint(
+            model_name="scoringrule",
+            constraint=models.UniqueConstraint(fields=("score", "key"), name="one_scoring_rule"),
         ),
     ]

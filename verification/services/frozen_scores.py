@@ -1,6 +1,6 @@
 """Verifying one diagnosis of a frozen ScoreWeb score, in one step."""
 
-from knowledge.models import RuleBaseVersion
+from knowledge.models.scores import RuleBaseVersion
 from knowledge.services.ontology import Terms
 from scoreweb.accounts.models import User
 from scoreweb.jobs.models import ACTIVE

@@ -2,7 +2,7 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from knowledge.models import RuleBaseVersion
+from knowledge.models.scores import RuleBaseVersion
 from scoreweb.errors import InputError
 from scoreweb.projects.access import MemberRequest, project_view
 from scoreweb.projects.models import Project, Role

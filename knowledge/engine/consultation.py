@@ -1,14 +1,14 @@
 """One patient: from answers as people give them, to each score's total and the reasons for it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from knowledge.engine.casebase import CaseBase
+from knowledge.engine.casebase import UNKNOWN, CaseBase
 from knowledge.engine.diagnose import diagnose
 from knowledge.engine.findings import State
 from knowledge.engine.ontology import YES_NO, Ontology, Question
@@ -19,6 +19,7 @@ from scoreweb.errors import InputError
 
 # A number, a value, or the values of a multiple choice. An open question has no entry.
 Answer = float | str | tuple[str, ...]
+Answers = Mapping[str, Answer]
 
 
 @dataclass(frozen=True)
@@ -44,9 +45,9 @@ class Result:
         return states[states.index(first) : states.index(last) + 1]
 
 
-def consult(rule_base: RuleBase, answers: Mapping[str, Answer]) -> list[Result]:
+def consult(rule_base: RuleBase, answers: Answers) -> list[Result]:
     """Takes `understood` answers, and passes over those that no score asks for."""
-    patient = diagnose(rule_base, case_of(rule_base.questions, answers))
+    patient = diagnose(rule_base, cases_of(rule_base.questions, [answers]))
     ranges = still_possible(patient)
     return [
         Result(
@@ -64,18 +65,24 @@ def consult(rule_base: RuleBase, answers: Mapping[str, Answer]) -> list[Result]:
     ]
 
 
-def case_of(questions: Mapping[str, Question], answers: Mapping[str, Answer]) -> CaseBase:
-    """A case base of one. A value that the question does not have counts as no answer."""
-    arrays: dict[str, NDArray[Any]] = {}
-    for name in questions.keys() & answers.keys():
-        question, answer = questions[name], answers[name]
-        if question.type == "number" and isinstance(answer, int | float):
-            arrays[name] = np.array([answer], dtype=np.float64)
-        elif question.type == "multiple" and isinstance(answer, tuple):
-            arrays[name] = np.array([[value in answer for value in question.values]], dtype=np.int8)
-        elif answer in question.values:
-            arrays[name] = np.array([question.values.index(answer)])
-    return CaseBase(Ontology(questions), 1, arrays, {})
+def cases_of(questions: Mapping[str, Question], patients: Sequence[Answers]) -> CaseBase:
+    """An answer that does not fit its question, which may have changed since, counts as none."""
+    given = questions.keys() & set().union(*patients)
+    arrays = {
+        name: np.array([_cell(questions[name], each.get(name)) for each in patients])
+        for name in given
+    }
+    return CaseBase(Ontology(questions), len(patients), arrays, {})
+
+
+def _cell(question: Question, answer: Answer | None) -> float | list[int]:
+    if question.type == "number":
+        return float(answer) if isinstance(answer, int | float) else math.nan
+    if question.type != "multiple":
+        return question.values.index(answer) if answer in question.values else UNKNOWN
+    if isinstance(answer, tuple):
+        return [int(value in answer) for value in question.values]
+    return [UNKNOWN] * len(question.values)
 
 
 def understood(question: Question, given: object) -> Answer | None:

@@ -156,14 +156,19 @@ class RuleBase:
         """Whether the answer is the one diagnosis with the highest risk, not all probable ones."""
         return self.exclusive and all(score.risk for score in self.scores)
 
-    def only(self, diagnosis: str) -> "RuleBase":
-        """One score, with the scores and the questions that it depends on."""
-        wanted = {self.score(diagnosis).diagnosis}
-        for score in reversed(self.in_order):
-            if score.diagnosis in wanted:
-                wanted.update(score.uses)
+    def only(self, *diagnoses: str) -> "RuleBase":
+        """These scores, with the scores and the questions that they depend on."""
+        uses = {score.diagnosis: score.uses for score in self.scores}
+        wanted = reachable((self.score(name).diagnosis for name in diagnoses), uses)
         scores = tuple(score for score in self.scores if score.diagnosis in wanted)
         return RuleBase(self.scale, needed_questions(self.questions, scores), scores)
+
+    def around(self, diagnoses: Iterable[str]) -> "RuleBase":
+        """All that a change to these scores can affect, with what that depends on."""
+        if self.exclusive:
+            return self
+        users = inverted({score.diagnosis: score.uses for score in self.scores})
+        return self.only(*reachable(diagnoses, users) & self.by_diagnosis.keys())
 
 
 def needed_questions(

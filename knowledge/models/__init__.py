@@ -6,3 +6,11 @@ from knowledge.models.ontology import PartitionClass as PartitionClass
 from knowledge.models.ontology import Question as Question
 from knowledge.models.ontology import Value as Value
 from knowledge.models.ontology import Vocabulary as Vocabulary
+from knowledge.models.scores import RuleBase as RuleBase
+from knowledge.models.scores import RuleBaseVersion as RuleBaseVersion
+from knowledge.models.scores import RuleComment as RuleComment
+from knowledge.models.scores import SavedPatient as SavedPatient
+from knowledge.models.scores import Score as Score
+from knowledge.models.scores import ScoreEdit as ScoreEdit
+from knowledge.models.scores import ScoringRule as ScoringRule
+from knowledge.models.scores import ScoringRuleValue as ScoringRuleValue

@@ -20,8 +20,8 @@ def summary(changes: Sequence[Change], questions: Mapping[str, Question]) -> str
     if isinstance(part := after or before, DraftScore):
         verb = "removed" if not after else "changed the thresholds of" if before else "added"
         return f"{verb} the score for “{part.diagnosis}”"
-    # Moving a rule onto a deleted one's finding also drops that one.
-    before, after = next((change for change in changes if change[1]), changes[0])
+    # An edit may take other rules with it: they are dropped or deleted, and not the news.
+    before, after = min(changes, key=lambda c: getattr(c[1], "status", "deleted") == "deleted")
     assert isinstance(before, DraftRule | None) and isinstance(after, DraftRule | None)
     rule = after or before
     assert rule

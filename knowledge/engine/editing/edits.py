@@ -5,7 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from knowledge.engine.editing.draft import Change, Draft, DraftRule, DraftScore, Status
-from knowledge.engine.findings import Finding, StateFinding, identity
+from knowledge.engine.findings import Finding, IntervalFinding, StateFinding, ValueFinding, identity
+from knowledge.engine.intervals import Interval
+from knowledge.engine.background import within
 from knowledge.engine.ontology import Question
 from knowledge.engine.scale import Scale, signed
 from knowledge.engine.score import MAX_RULES, MAX_SCORES, Score, Thresholds
@@ -28,6 +30,8 @@ def check(draft: Draft, questions: Mapping[str, Question]) -> None:
         met.add(place)
         if rule.counts:
             draft.basics.scale.check(rule.points)
+            if isinstance(finding, IntervalFinding) and finding.interval == Interval():
+                raise InputError("Give a lower bound, an upper bound, or both.")
             if isinstance(finding, StateFinding) and finding.diagnosis not in draft.scores:
                 raise InputError(
                     f"“{rule.diagnosis}” uses the state of “{finding.diagnosis}”, so that score "
@@ -96,16 +100,18 @@ def set_status(draft: Draft, key: str, status: Status, reason: str = "") -> Draf
     old = _rule(draft, key)
     new = replace(old, status=status, reason="" if status == "active" else reason)
     if new.counts and not old.counts:
+        _not_forbidden(draft.put(new), new.diagnosis, new.finding)
         new = replace(new, points=draft.basics.scale.nearest(old.points))
     return draft.put(new)
 
 
 def forbid(draft: Draft, diagnosis: str, finding: Finding, reason: str) -> Draft:
-    """Keep a finding out of a score, whether or not it is a rule now."""
-    if rule := draft.rule_for(diagnosis, finding):
-        return set_status(draft, rule.key, "forbidden", reason)
-    position = _next_position(draft.rules_of(_score(draft, diagnosis).diagnosis))
-    return draft.put(DraftRule(_new_key(), diagnosis, finding, 0, position, "forbidden", reason))
+    """Keep a finding out of a score, whether or not it is a rule now. Narrower rules go too."""
+    rules = draft.rules_of(_score(draft, diagnosis).diagnosis)
+    new = DraftRule(_new_key(), diagnosis, finding, 0, _next_position(rules))
+    banned = replace(draft.rule_for(diagnosis, finding) or new, status="forbidden", reason=reason)
+    narrower = [rule for rule in rules if rule.counts and _part_of(rule.finding, finding)]
+    return draft.put(*(replace(r, status="deleted", reason=reason) for r in narrower), banned)
 
 
 def allow(draft: Draft, key: str) -> Draft:
@@ -169,6 +175,15 @@ def _counting(draft: Draft, key: str) -> DraftRule:
 
 
 def _not_forbidden(draft: Draft, diagnosis: str, finding: Finding) -> None:
-    if (rule := draft.rule_for(diagnosis, finding)) and rule.status == "forbidden":
-        why = f" ({quoted([rule.reason])})" if rule.reason else ""
-        raise InputError(f"This finding is forbidden for “{diagnosis}”{why}. Allow it first.")
+    for rule in draft.rules_of(diagnosis):
+        if rule.status == "forbidden" and _part_of(finding, rule.finding):
+            why = f" ({quoted([rule.reason])})" if rule.reason else ""
+            raise InputError(f"This finding is forbidden for “{diagnosis}”{why}. Allow it first.")
+
+
+def _part_of(part: Finding, whole: Finding) -> bool:
+    if isinstance(part, ValueFinding) and isinstance(whole, ValueFinding):
+        return part.question == whole.question and set(part.values) <= set(whole.values)
+    if isinstance(part, IntervalFinding) and isinstance(whole, IntervalFinding):
+        return part.question == whole.question and within(part.interval, whole.interval)
+    return part == whole

@@ -84,11 +84,11 @@ def _score(score: Score) -> Document:
     }
     if risk := score.risk:
         document["risk"] = {"intercept": float(risk.intercept), "slope": float(risk.slope)}
-    rules = [_finding(rule.finding) | {"points": int(rule.points)} for rule in score.rules]
+    rules = [finding_document(rule.finding) | {"points": int(rule.points)} for rule in score.rules]
     return document | {"rules": rules}
 
 
-def _finding(finding: Finding) -> Document:
+def finding_document(finding: Finding) -> Document:
     if isinstance(finding, ValueFinding):
         return {"question": finding.question, "values": list(finding.values)}
     if isinstance(finding, IntervalFinding):

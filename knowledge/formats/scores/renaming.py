@@ -1,0 +1,61 @@
+"""A rule base under other names: those that its terms bear now, or in another project."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+from knowledge.engine.findings import Finding, IntervalFinding, StateFinding, ValueFinding
+from knowledge.engine.ontology import Question
+from knowledge.engine.score import Rule, RuleBase, Score
+from knowledge.formats.ontology.merging import with_value_names
+from knowledge.formats.ontology.terms import Terms
+
+Names = Mapping[str, str]  # the new name, by the old one
+
+
+@dataclass(frozen=True)
+class Renaming:
+    questions: Names
+    values: Mapping[str, Names]  # by the question's old name
+    diagnoses: Names
+
+    @classmethod
+    def between(cls, old: Terms, new: Terms) -> Self:
+        """By the terms' keys. A term that is gone keeps its name, marked as deleted."""
+        questions = _by_key(old.question_keys, new.question_keys)
+        values = {
+            name: _by_key(keys, new.value_keys[now] if now in new.value_keys else keys)
+            for name, keys in old.value_keys.items()
+            for now in [questions[name]]
+        }
+        return cls(questions, values, _by_key(old.diagnosis_keys, new.diagnosis_keys))
+
+    def rule_base(self, rule_base: RuleBase) -> RuleBase:
+        questions = {each.name: each for each in map(self._question, rule_base.questions.values())}
+        return replace(rule_base, questions=questions, scores=tuple(map(self._score, rule_base.scores)))
+
+    def _question(self, question: Question) -> Question:
+        parents = _renamed(question.parents, self.questions)
+        question = with_value_names(question, self.values[question.name])
+        return replace(question, name=self.questions[question.name], parents=parents)
+
+    def _score(self, score: Score) -> Score:
+        rules = tuple(Rule(self._finding(rule.finding), rule.points) for rule in score.rules)
+        return replace(score, diagnosis=self.diagnoses[score.diagnosis], rules=rules)
+
+    def _finding(self, finding: Finding) -> Finding:
+        if isinstance(finding, StateFinding):
+            return StateFinding(self.diagnoses[finding.diagnosis], finding.state)
+        question = self.questions[finding.question]
+        if isinstance(finding, IntervalFinding):
+            return IntervalFinding(question, finding.interval)
+        return ValueFinding(question, _renamed(finding.values, self.values[finding.question]))
+
+
+def _by_key(old: Mapping[str, str], new: Mapping[str, str]) -> dict[str, str]:
+    now = {key: name for name, key in new.items()}
+    return {name: now.get(key, f"{name} (deleted)") for name, key in old.items()}
+
+
+def _renamed(names: Iterable[str], new: Names) -> tuple[str, ...]:
+    return tuple(new[name] for name in names if name in new)

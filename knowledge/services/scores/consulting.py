@@ -1,0 +1,65 @@
+"""Diagnosing one patient, for the consultation page and the API."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from knowledge import models
+from knowledge.engine.consultation import Answer, Result, consult, understood
+from knowledge.engine.ontology import Question
+from knowledge.engine.spelling import Spellings, quoted, suggestion
+from knowledge.formats.scores.document import finding_document
+from knowledge.services.ontology import load_ontology
+from knowledge.services.scores.versions import named
+from scoreweb.errors import InputError
+from scoreweb.projects.models import Project
+
+
+def diagnose_patient(
+    source: models.RuleBaseVersion | models.RuleBase, answers: Mapping[str, object]
+) -> dict[str, Any]:
+    """By a frozen version or the draft. `answers` go by question, and the result is JSON.
+
+    A question that is left out, null or empty is unknown. A name that is no question of the
+    project is refused, since a slip would otherwise pass for an unanswered question.
+    """
+    rule_base, _ = named(source)
+    project = (source if isinstance(source, models.RuleBase) else source.rule_base).project
+    results = consult(rule_base, _understood(project, rule_base.questions, answers))
+    return {
+        "diagnoses": [result.score.diagnosis for result in results if result.diagnosed],
+        "scores": {result.score.diagnosis: _document(result) for result in results},
+    }
+
+
+def _understood(
+    project: Project, asked: Mapping[str, Question], answers: Mapping[str, object]
+) -> dict[str, Answer]:
+    names = Spellings(((name, each.aliases) for name, each in asked.items()), names=True)
+    found: dict[str, Answer] = {}
+    others = None
+    for given, answer in answers.items():
+        if name := names.find(given):
+            if name in found:
+                raise InputError(f"“{name}” is answered twice.")
+            if (meant := understood(asked[name], answer)) is not None:
+                found[name] = meant
+            continue
+        others = load_ontology(project).questions if others is None else others
+        if given not in others:
+            raise InputError(f"There is no question {quoted([given])}. {suggestion(given, asked)}")
+        # Its former name may be one that the scores ask for.
+        if former := next(filter(None, map(names.find, others[given].aliases)), None):
+            raise InputError(f"These scores know “{given}” as “{former}”. Answer it by that name.")
+    return found
+
+
+def _document(result: Result) -> dict[str, Any]:
+    return {
+        "total": result.total,
+        "state": result.state,
+        "risk": result.risk,
+        "unanswered": len(result.unanswered),
+        "unanswered_questions": list(result.unanswered),
+        "possible_totals": [result.lowest, result.highest],
+        "fired": [finding_document(rule.finding) | {"points": rule.points} for rule in result.fired],
+    }

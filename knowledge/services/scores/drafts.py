@@ -1,0 +1,118 @@
+"""Starting a rule base (from nothing, from learned scores or from a file) and deleting one."""
+
+from dataclasses import replace
+
+from django.db import transaction
+from django.db.models import RestrictedError
+
+from knowledge import models
+from knowledge.engine.editing import edits
+from knowledge.engine.editing.draft import Basics, Draft
+from knowledge.engine.findings import StateFinding, ValueFinding
+from knowledge.engine.fitting import fixed_thresholds
+from knowledge.engine.ontology import Diagnosis, Ontology
+from knowledge.engine.scale import Scale
+from knowledge.engine.score import RuleBase, Score
+from knowledge.engine.spelling import Spellings, counted, quoted
+from knowledge.formats.scores.document import scale_document
+from knowledge.formats.scores.keyed import Keyed
+from knowledge.formats.scores.renaming import Renaming
+from knowledge.services.ontology import Terms, apply_ontology, load_terms
+from knowledge.services.scores import saving
+from knowledge.services.scores.workspace import Workspace
+from scoreweb.accounts.models import User
+from scoreweb.errors import InputError
+from scoreweb.projects.models import Project
+
+
+@transaction.atomic
+def create(
+    project: Project,
+    user: User | None,
+    name: str,
+    scale: Scale,
+    cases: models.CaseBaseVersion | None = None,
+    exclusive: bool = False,
+) -> models.RuleBase:
+    """Without any scores."""
+    row = project.rule_bases.create(
+        name=name[:200], scale=scale_document(scale), cases=cases, exclusive=exclusive
+    )
+    saving.note(row, user, "started a rule base")
+    return row
+
+
+@transaction.atomic
+def adopt(
+    project: Project,
+    user: User | None,
+    name: str,
+    rule_base: RuleBase,
+    *,
+    terms: Terms | None = None,
+    case_base_version: models.CaseBaseVersion | None = None,
+    learned: bool = True,
+) -> models.RuleBase:
+    """A new draft with these scores. Their names are those of `terms`, by default today's."""
+    row = create(project, user, name, rule_base.scale, case_base_version, rule_base.exclusive)
+    workspace = saving.locked(row)
+    rule_base = under_current_terms(rule_base, terms or workspace.terms, workspace.terms)
+    changes = saving.propose(workspace, lambda w: edits.add_scores(w.draft, rule_base.scores), None, "")
+    if changes:
+        scores = counted(len(rule_base.scores), "learned score" if learned else "score")
+        saving.store(workspace, user, changes, f"started with {scores}")
+    workspace.store_risks(rule_base)
+    if learned:
+        workspace.row.learned = as_learned(workspace.keyed, rule_base)
+        workspace.row.save(update_fields=["learned"])
+    return workspace.row
+
+
+def as_learned(keyed: Keyed, rule_base: RuleBase) -> dict[str, object]:
+    draft = edits.add_scores(Draft(Basics("", rule_base.scale)), rule_base.scores)
+    return keyed.write_parts([*draft.scores.values(), *draft.rules.values()])
+
+
+def under_current_terms(rule_base: RuleBase, then: Terms, now: Terms) -> RuleBase:
+    """With today's names. Refused if a term that a rule needs is gone, or of another type."""
+    renamed = rule_base if then is now else Renaming.between(then, now).rule_base(rule_base)
+    questions = now.ontology.questions
+    gone = [name for name in renamed.by_diagnosis if name not in now.diagnosis_keys]
+    for finding in (rule.finding for score in renamed.scores for rule in score.rules):
+        if not isinstance(finding, StateFinding):
+            question = questions.get(finding.question)
+            values = finding.values if isinstance(finding, ValueFinding) else ()
+            if not question or bool(values) == (question.type == "number") or set(values) - set(question.values):
+                gone.append(finding.question)
+    if gone:
+        raise InputError(
+            f"These scores need {quoted(dict.fromkeys(gone))} as they were before they were "
+            "deleted or changed in the project's knowledge."
+        )
+    return renamed
+
+
+def add_score(rule_base: models.RuleBase, user: User, diagnosis: str) -> models.Score:
+    """An empty score. A diagnosis that the project does not know yet is added to its terms."""
+    project = rule_base.project
+    known = load_terms(project).ontology.diagnoses
+    name = Spellings(((n, each.aliases) for n, each in known.items()), names=True).find(diagnosis)
+    if name is None:
+        apply_ontology(project, user, Ontology(diagnoses={diagnosis: Diagnosis(diagnosis)}))
+
+    def edit(workspace: Workspace) -> Draft:
+        thresholds = replace(fixed_thresholds(workspace.draft.basics.scale), excluded=None)
+        return edits.add_scores(workspace.draft, [Score(name or diagnosis, (), thresholds)])
+
+    saving.save(rule_base, user, edit)
+    return rule_base.scores.get(diagnosis__name=name or diagnosis)
+
+
+@transaction.atomic
+def delete(rule_base: models.RuleBase, user: User) -> None:
+    saving.note(rule_base, user, "deleted a rule base")
+    try:
+        rule_base.delete()
+    except RestrictedError as error:
+        users = quoted(sorted(map(str, error.restricted_objects)), 3)
+        raise InputError(f"“{rule_base}” cannot be deleted while {users} rests on it.") from None

@@ -1,0 +1,125 @@
+"""Test patients: saved answers with the expected result, which every version is checked against."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+
+from knowledge import models
+from knowledge.engine.consultation import Answer, Answers, cases_of
+from knowledge.engine.diagnose import Diagnosed, diagnose
+from knowledge.engine.score import STATES, RuleBase
+from knowledge.formats.scores.keyed import Keyed
+from knowledge.services.scores import saving
+from scoreweb.accounts.models import User
+from scoreweb.errors import InputError
+
+MAX_PATIENTS = 500
+DIAGNOSED = ("not diagnosed", "diagnosed")
+EXPECTATIONS = (*reversed(STATES), *reversed(DIAGNOSED))
+
+
+@dataclass(frozen=True)
+class Outcome:
+    diagnosis: str
+    expected: str
+    found: str
+    total: int | None = None
+    unanswered: int | None = None
+
+    @property
+    def met(self) -> bool:
+        return self.expected == self.found
+
+
+@dataclass(frozen=True)
+class Checked:
+    patient: models.SavedPatient
+    outcomes: list[Outcome]
+
+    @property
+    def failures(self) -> list[Outcome]:
+        return [outcome for outcome in self.outcomes if not outcome.met]
+
+
+@transaction.atomic
+def save_patient(
+    rule_base: models.RuleBase,
+    user: User,
+    keyed: Keyed,
+    name: str,
+    answers: Answers,
+    expected: Mapping[str, str],
+    replacing: models.SavedPatient | None = None,
+) -> models.SavedPatient:
+    """`answers` and `expected`, which goes by diagnosis, bear the names of `keyed`."""
+    saving.lock(rule_base)
+    if not expected or not set(expected.values()) <= set(EXPECTATIONS):
+        raise InputError("Say what to expect for at least one diagnosis.")
+    others = rule_base.patients.exclude(pk=replacing.pk if replacing else 0)
+    if others.filter(name=name).exists():
+        raise InputError(f"There is a test patient “{name}” already. Choose another name.")
+    if others.count() >= MAX_PATIENTS:
+        raise InputError(f"A rule base can have {MAX_PATIENTS} test patients at most.")
+    terms = keyed.terms
+    stored = {terms.question_keys[q]: _stored(keyed, q, answer) for q, answer in answers.items()}
+    states = {terms.diagnosis_keys[diagnosis]: state for diagnosis, state in expected.items()}
+    content = {"version": 1, "answers": stored, "expected": states}
+    patient = replacing or models.SavedPatient(rule_base=rule_base)
+    patient.name, patient.content, patient.user = name, content, user
+    patient.save()
+    saving.note(rule_base, user, f"{'changed' if replacing else 'saved'} a test patient")
+    return patient
+
+
+@transaction.atomic
+def delete_patient(patient: models.SavedPatient, user: User) -> None:
+    saving.note(patient.rule_base, user, "deleted a test patient")
+    patient.delete()
+
+
+def _stored(keyed: Keyed, question: str, answer: Answer) -> object:
+    keys = keyed.terms.value_keys[question]
+    if isinstance(answer, tuple):
+        return [keys[value] for value in answer]
+    return keys[answer] if isinstance(answer, str) else answer
+
+
+def answers_of(patient: models.SavedPatient, keyed: Keyed) -> dict[str, Answer]:
+    """Those that `keyed` has the terms for."""
+    answers: dict[str, Answer] = {}
+    for key, stored in patient.content["answers"].items():
+        if (question := keyed.questions.get(key)) is None:
+            continue
+        names = keyed.values(question)
+        if isinstance(stored, list):
+            answers[question] = tuple(names[each] for each in stored if each in names)
+        elif not isinstance(stored, str) or stored in names:
+            answers[question] = names.get(stored, stored)
+    return answers
+
+
+def expected_of(patient: models.SavedPatient, keyed: Keyed) -> dict[str, str]:
+    expected: dict[str, Any] = patient.content["expected"]
+    return {name: expected[key] for key, name in keyed.diagnoses.items() if key in expected}
+
+
+def check(patients: Iterable[models.SavedPatient], rule_base: RuleBase, keyed: Keyed) -> list[Checked]:
+    """`rule_base` bears the names of `keyed`."""
+    saved: Sequence[models.SavedPatient] = list(patients)
+    if not saved:
+        return []
+    result = diagnose(rule_base, cases_of(rule_base.questions, [answers_of(p, keyed) for p in saved]))
+    return [
+        Checked(patient, [_outcome(result, row, *each) for each in expected_of(patient, keyed).items()])
+        for row, patient in enumerate(saved)
+    ]
+
+
+def _outcome(result: Diagnosed, row: int, diagnosis: str, expected: str) -> Outcome:
+    if (scored := result.scored.get(diagnosis)) is None:
+        return Outcome(diagnosis, expected, "no score")
+    diagnosed = DIAGNOSED[bool(result.inferred[diagnosis][row])]
+    found = diagnosed if expected in DIAGNOSED else STATES[scored.states[row]]
+    return Outcome(diagnosis, expected, found, int(scored.totals[row]), int(scored.unanswered[row]))

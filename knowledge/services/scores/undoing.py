@@ -1,0 +1,99 @@
+"""Going back through a draft's edits. An undo is itself an edit, so nothing is ever erased."""
+
+from dataclasses import replace
+
+from django.db import transaction
+
+from knowledge import models
+from knowledge.engine.editing import edits
+from knowledge.engine.editing.draft import Basics, Change, Draft
+from knowledge.services.scores import saving
+from knowledge.services.scores.workspace import Workspace
+from scoreweb.accounts.models import User
+from scoreweb.errors import InputError
+
+
+def undo(
+    rule_base: models.RuleBase,
+    user: User,
+    number: int | None = None,
+    *,
+    redo: bool = False,
+    seen: int | None = None,
+    about: str = "",
+) -> Workspace:
+    """Undo the edit with this number or, without one, the user's `next_step` in a score."""
+    with transaction.atomic():
+        workspace = saving.locked(rule_base)
+        row = workspace.row
+        target = row.edits.filter(number=number).first() if number else next_step(row, user, about, redo)
+
+        def edit(_: Workspace) -> Draft:
+            if target is None or target.undone:
+                raise InputError(f"There is nothing to {'redo' if redo else 'undo'} here.")
+            return edits.reverted(workspace.draft, changes_of(workspace, target))
+
+        changes = saving.propose(workspace, edit, seen, about)
+        assert target
+        if changes:
+            saving.store(workspace, user, changes, _mark_undone(target), undoes=target.number)
+    saving.refit(workspace, changes)
+    return workspace
+
+
+def next_step(
+    rule_base: models.RuleBase, user: User, about: str, redo: bool = False
+) -> models.ScoreEdit | None:
+    """The user's last edit of a score that still stands or, to `redo`, their last undo since."""
+    own = saving.edits_of(rule_base, about).filter(user=user, touched=about)
+    plain = own.filter(undoes=None)
+    if not redo:
+        return plain.filter(undone=False).first()
+    undone = rule_base.edits.filter(undoes=None, undone=True).values("number")
+    latest = plain.values_list("number", flat=True).first() or 0
+    return own.filter(number__gt=latest, undone=False, undoes__in=undone).first()
+
+
+def _mark_undone(target: models.ScoreEdit) -> str:
+    """Undoing an undo brings back the edit before it. Returns the action's words."""
+    edit, undone = target, True
+    while True:
+        edit.undone = undone
+        edit.save(update_fields=["undone"])
+        if edit.undoes is None:
+            return f"{'undid' if undone else 'redid'} edit {edit.number}, which {edit.action}"
+        edit, undone = target.rule_base.edits.get(number=edit.undoes), not undone
+
+
+def changes_of(workspace: Workspace, edit: models.ScoreEdit) -> list[Change]:
+    """Under today's names. A case base that has been deleted since stands as none."""
+    versions = models.CaseBaseVersion.objects.filter(case_base__project=workspace.row.project)
+
+    def living(basics: Basics) -> Basics:
+        return basics if versions.filter(key=basics.cases).exists() else replace(basics, cases="")
+
+    return [
+        (living(old), living(new)) if isinstance(old, Basics) and isinstance(new, Basics) else (old, new)
+        for old, new in workspace.keyed.read_changes(edit.changes)
+    ]
+
+
+def around_edit(workspace: Workspace, edit: models.ScoreEdit) -> tuple[Draft, Draft]:
+    """The draft just before an edit, and just after it."""
+    before = after = workspace.draft
+    for each in workspace.row.edits.filter(number__range=(edit.number, workspace.row.revision)):
+        after = before
+        before = after.changed((new, old) for old, new in changes_of(workspace, each))
+    return before, after
+
+
+@transaction.atomic
+def give_reason(rule_base: models.RuleBase, user: User, number: int, reason: str) -> None:
+    """For an edit made in place, which asked for none. A reason that was given stays."""
+    edit = rule_base.edits.select_for_update().filter(number=number, user=user).first()
+    if edit is None or edit.reason not in ("", reason):
+        raise InputError("You can give a reason only once, and only for an edit of your own.")
+    if reason != edit.reason:
+        edit.reason = reason
+        edit.save(update_fields=["reason"])
+        saving.note(rule_base, user, f"gave the reason for edit {number}, which {edit.action}", reason)

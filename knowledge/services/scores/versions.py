@@ -1,0 +1,87 @@
+"""Frozen versions: documents that stand alone, whatever happens to the draft or the terms."""
+
+import hashlib
+from dataclasses import replace
+
+from django.db import transaction
+
+from knowledge import models
+from knowledge.engine.casebase import CaseBase
+from knowledge.engine.editing.differences import Difference, differences
+from knowledge.engine.ontology import Ontology
+from knowledge.engine.score import RuleBase
+from knowledge.formats.scores.document import write_scores
+from knowledge.formats.scores.reader import read_scores
+from knowledge.formats.scores.renaming import Renaming
+from knowledge.services.cases import load_cases
+from knowledge.services.ontology import Terms
+from knowledge.services.scores import saving
+from knowledge.services.scores.workspace import open_draft
+from scoreweb.accounts.models import User
+from scoreweb.errors import InputError
+
+# Scores, and the terms whose names they bear.
+Named = tuple[RuleBase, Terms]
+
+
+def freeze(
+    rule_base: models.RuleBase, user: User | None, note: str = "", seen: int | None = None
+) -> models.RuleBaseVersion:
+    """`seen` is the revision that the user means. If the draft has moved on, that is Stale."""
+    workspace = open_draft(rule_base)
+    row, scores = workspace.row, workspace.fitted()
+    if not any(score.rules for score in scores.scores):
+        raise InputError("There is nothing to freeze yet: no score has a rule.")
+    read_scores(document := write_scores(scores))  # what cannot be read back must not be frozen
+    sha256 = hashlib.sha256(document.encode()).hexdigest()
+    with transaction.atomic():
+        saving.lock(row)
+        since = row.revision if seen is None else min(seen, row.revision)
+        if others := list(saving.edits_of(row).filter(number__gt=since)):
+            raise saving.Stale(others)
+        last = row.versions.first()
+        if last and last.sha256 == sha256:
+            raise InputError(f"Nothing has changed since version {last.number}.")
+        version = row.versions.create(
+            number=last.number + 1 if last else 1,
+            note=note,
+            document=document,
+            sha256=sha256,
+            terms=_snapshot(workspace.terms, scores).to_json(),
+            revision=row.revision,
+            cases=row.cases,
+            user=user,
+        )
+        saving.note(row, user, f"froze version {version.number}", note)
+    return version
+
+
+def _snapshot(terms: Terms, rule_base: RuleBase) -> Terms:
+    needed = rule_base.questions
+    questions = {
+        name: replace(question, parents=tuple(each for each in question.parents if each in needed))
+        for name, question in needed.items()
+    }
+    return terms.holding(Ontology(questions, terms.ontology.diagnoses, terms.ontology.partitions))
+
+
+def load_version(version: models.RuleBaseVersion) -> RuleBase:
+    return read_scores(version.document)
+
+
+def named(source: models.RuleBase | models.RuleBaseVersion) -> Named:
+    """A frozen version, or the draft as it is now."""
+    if isinstance(source, models.RuleBaseVersion):
+        return load_version(source), Terms.from_json(source.terms)
+    workspace = open_draft(source)
+    return workspace.fitted(), workspace.terms
+
+
+def cases_of_version(version: models.RuleBaseVersion) -> CaseBase | None:
+    """Those it was frozen with, under that day's terms, unless they have been deleted."""
+    return version.cases and load_cases(version.cases, terms=Terms.from_json(version.terms))
+
+
+def compare(old: Named, new: Named, now: Terms) -> dict[str, list[Difference]]:
+    """Both take today's names first, so that a rename is no difference."""
+    return differences(*(Renaming.between(terms, now).rule_base(base) for base, terms in (old, new)))

@@ -1,0 +1,117 @@
+"""A draft opened for one request: its rules under today's terms, and their results on its cases."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+
+from knowledge import models
+from knowledge.engine.casebase import CaseBase
+from knowledge.engine.diagnose import Diagnosed
+from knowledge.engine.editing.draft import Basics, Draft
+from knowledge.engine.editing.effect import refitted
+from knowledge.engine.findings import ValueFinding
+from knowledge.engine.score import Risk, RuleBase, specialisations
+from knowledge.formats.scores.keyed import Keyed
+from knowledge.services.cases import load_cases
+from knowledge.services.ontology import Terms, load_terms
+from knowledge.services.scores.rows import read_parts
+
+
+@dataclass
+class Workspace:
+    row: models.RuleBase
+    keyed: Keyed
+    draft: Draft
+    _cases: CaseBase | None = None
+    _loaded: set[str] = field(default_factory=set)  # the questions that were looked for
+    _last: Diagnosed | None = None
+
+    @property
+    def terms(self) -> Terms:
+        return self.keyed.terms
+
+    def rule_base(self, draft: Draft | None = None) -> RuleBase:
+        """With those of the stored risks that still belong to their scores."""
+        plain = (draft or self.draft).rule_base(self.terms.ontology.questions)
+        stored = self._stored_risks
+        scores = tuple(
+            replace(score, risk=stored[name][1])
+            if name in stored and stored[name][0] == self._fingerprint(plain, name)
+            else score
+            for name, score in plain.by_diagnosis.items()
+        )
+        return replace(plain, scores=scores)
+
+    def fitted(self) -> RuleBase:
+        """The draft as it is consulted, exported and frozen: with risks fitted to its cases."""
+        result = self.result(rule_base := self.rule_base())
+        return result.rule_base if result else rule_base
+
+    def result(self, rule_base: RuleBase) -> Diagnosed | None:
+        """On the draft's cases, if it has any, with the risks fitted anew."""
+        if (cases := self.cases(rule_base.questions)) is None:
+            return None
+        self._last = refitted(rule_base, cases, self._last)
+        return self._last
+
+    def cases(self, questions: Iterable[str]) -> CaseBase | None:
+        """With at least these questions. Each is read from the file once."""
+        if self.row.cases is None:
+            return None
+        missing = set(questions) - self._loaded
+        if missing or self._cases is None:
+            new, old = load_cases(self.row.cases, missing, self.terms), self._cases
+            self._cases = replace(new, answers={**old.answers, **new.answers}) if old else new
+            self._loaded |= missing
+        return self._cases
+
+    def store_risks(self, rule_base: RuleBase) -> None:
+        """So that they outlive the cases."""
+        for name, score in rule_base.by_diagnosis.items():
+            basis = self._fingerprint(rule_base, name)
+            if score.risk and self._stored_risks.get(name) != (basis, score.risk):
+                rows = self.row.scores.filter(diagnosis__key=self.terms.diagnosis_keys[name])
+                rows.update(risk_basis=basis, **asdict(score.risk))
+                self._stored_risks[name] = (basis, score.risk)
+
+    @cached_property
+    def _stored_risks(self) -> dict[str, tuple[str, Risk]]:
+        rows = self.row.scores.values_list("diagnosis__key", "risk_basis", "intercept", "slope")
+        return {
+            self.keyed.diagnoses[key]: (basis, Risk(intercept, slope))
+            for key, basis, intercept, slope in rows
+            if intercept is not None and slope is not None and key in self.keyed.diagnoses
+        }
+
+    def _fingerprint(self, rule_base: RuleBase, diagnosis: str) -> str:
+        """Changes with whatever can change a patient's total, and not with a name."""
+        facts: list[object] = []
+        questions, keys = rule_base.questions, self.terms.question_keys
+        own = rule_base.score(diagnosis)
+        for score in rule_base.only(diagnosis).scores if own.uses else [own]:
+            owner = self.terms.diagnosis_keys[score.diagnosis]
+            facts += [] if score is own else [[owner, asdict(score.thresholds)]]
+            for finding, points in ((rule.finding, rule.points) for rule in score.rules):
+                specific = []
+                if isinstance(finding, ValueFinding):
+                    question = questions[finding.question]
+                    covered = (v for v in question.values if finding.covers(question, v))
+                    finding = ValueFinding(question.name, tuple(covered))
+                    specific = sorted(keys[q] for q in specialisations(questions, [question.name]))
+                facts.append([owner, self.keyed.write_finding(finding), specific, points])
+        return hashlib.sha256("".join(sorted(map(json.dumps, facts))).encode()).hexdigest()
+
+
+def open_draft(rule_base: models.RuleBase) -> Workspace:
+    """As of one revision, which `.row.revision` names, however others save meanwhile."""
+    rows = models.RuleBase.objects.filter(pk=rule_base.pk)
+    while True:
+        row = rows.select_related("project", "cases__case_base").defer("learned", "cases__plan", "cases__summary").get()
+        stored, keyed = list(read_parts(row)), Keyed(load_terms(row.project))
+        if rows.filter(revision=row.revision).exists():
+            break
+    basics, *parts = map(keyed.read, stored)
+    assert isinstance(basics, Basics)
+    return Workspace(row, keyed, Draft(basics).put(*parts))

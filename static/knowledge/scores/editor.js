@@ -1,0 +1,101 @@
+// The score editor's keys and its dialog.
+import { request } from "../../scoreweb/site.js";
+import { markUnsaved, say, settled } from "./saving.js";
+
+const live = document.getElementById("live");
+const dialog = document.getElementById("dialog");
+
+async function openDialog(url) {
+  await settled();
+  dialog.innerHTML = await (await request(url)).text();
+  htmx.process(dialog);
+  dialog.showModal();
+}
+
+function setPoints(select, option) {
+  if (!option || option.selected) return;
+  option.selected = true;
+  markUnsaved(select);
+  select.form.requestSubmit();
+}
+
+// A digit keeps the rule's sign. On a scale of named categories it counts them: 2 is S2.
+function typedOption(select, digit) {
+  const sign = Math.sign(select.value);
+  const alike = [...select.options].filter(({ value }) => Math.sign(value) === sign);
+  if (!("named" in select.dataset)) return alike.find(({ value }) => Math.abs(value) === digit);
+  return alike.sort((a, b) => Math.abs(a.value) - Math.abs(b.value))[digit - 1];
+}
+
+function pointsKey(select, key) {
+  // The highest points are listed first.
+  if (["+", "=", "ArrowRight"].includes(key)) setPoints(select, select.options[select.selectedIndex - 1]);
+  else if (["-", "ArrowLeft"].includes(key)) setPoints(select, select.options[select.selectedIndex + 1]);
+  else if (/^[1-9]$/.test(key)) setPoints(select, typedOption(select, Number(key)));
+  else if (key === "s") setPoints(select, [...select.options].find(({ value }) => -value === +select.value));
+  else return false;
+  return true;
+}
+
+function moveKey(row, key) {
+  const rows = [...live.querySelectorAll("[data-row]")];
+  const step = { ArrowDown: 1, j: 1, ArrowUp: -1, k: -1 }[key];
+  if (!step || (!row && key.startsWith("Arrow"))) return false;
+  rows[row ? rows.indexOf(row) + step : 0]?.focus();
+  return true;
+}
+
+function press(scope, key) {
+  const control = scope?.querySelector(`[data-key~="${CSS.escape(key)}"]`);
+  if (control?.matches("input")) control.select();
+  else control?.click();
+  return Boolean(control);
+}
+
+function handle(event) {
+  const { target, key } = event;
+  if (dialog.open || event.altKey || target.matches("input, textarea")) return false;
+  if (event.ctrlKey || event.metaKey) {
+    const letter = key.toLowerCase();
+    return ["z", "y"].includes(letter) && press(live, letter === "y" || event.shiftKey ? "redo" : "undo");
+  }
+  if (target.closest(".dropdown-menu, [aria-expanded=true]")) return false;
+  if (key === "Enter" && !target.matches("[data-row]")) return false;
+  const row = target.closest("[data-row]");
+  const select = row?.querySelector("select");
+  if (moveKey(row, key) || (select && pointsKey(select, key)) || press(row, key)) return true;
+  return [...document.querySelectorAll("[data-keys]")].some((scope) => press(scope, key));
+}
+
+// One rule at a time is in the tab order, so that Tab leaves a long card in a few steps.
+function rove(current = live.querySelector("[data-row]")) {
+  for (const row of live.querySelectorAll("[data-row]")) {
+    for (const stop of [row, ...row.querySelectorAll("a, button, select")]) stop.tabIndex = row === current ? 0 : -1;
+  }
+}
+
+document.addEventListener("keydown", (event) => handle(event) && event.preventDefault());
+document.addEventListener("click", ({ target }) => {
+  const opener = target.closest("[data-dialog]");
+  if (opener) {
+    opener.closest("[data-row]")?.focus();
+    openDialog(opener.dataset.dialog).catch(() => say("The server did not answer"));
+  }
+  if (target.closest("[data-close]")) dialog.close();
+});
+dialog.addEventListener("input", ({ target }) => target.matches("textarea, [name=reason]") && markUnsaved(target));
+dialog.addEventListener("cancel", (event) => {
+  if (dialog.querySelector("[data-unsaved]") && !confirm("Discard what you typed?")) event.preventDefault();
+});
+dialog.addEventListener("close", () => dialog.open || dialog.replaceChildren());
+dialog.addEventListener("keydown", (event) => {
+  const { target } = event;
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey || target.matches("select"))) {
+    event.preventDefault();
+    target.form?.requestSubmit();
+  }
+});
+live.addEventListener("focusin", ({ target }) => target.closest("[data-row]") && rove(target.closest("[data-row]")));
+live.addEventListener("drawn", () => rove(document.activeElement.closest("[data-row]") ?? undefined));
+rove();
+document.getElementById(location.hash.slice(1))?.focus();

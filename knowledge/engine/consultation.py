@@ -3,10 +3,8 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from knowledge.engine.casebase import UNKNOWN, CaseBase
 from knowledge.engine.diagnose import diagnose

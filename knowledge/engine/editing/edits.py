@@ -4,10 +4,10 @@ import secrets
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from knowledge.engine.background import within
 from knowledge.engine.editing.draft import Change, Draft, DraftRule, DraftScore, Status
 from knowledge.engine.findings import Finding, IntervalFinding, StateFinding, ValueFinding, identity
 from knowledge.engine.intervals import Interval
-from knowledge.engine.background import within
 from knowledge.engine.ontology import Question
 from knowledge.engine.scale import Scale, signed
 from knowledge.engine.score import MAX_RULES, MAX_SCORES, Score, Thresholds

@@ -90,7 +90,8 @@ def side_by_side(old: Draft, mine: Draft, new: Score) -> Iterator[Row]:
     was = {identity(rule.finding): rule for rule in old.rules_of(name)}
     edited = {identity(rule.finding): rule for rule in mine.rules_of(name)}
     learned = {identity(rule.finding): rule for rule in new.rules}
-    for key, rule in {**edited, **learned, **was}.items():
+    for key in {**edited, **learned, **was}:
+        rule = edited.get(key) or learned.get(key) or was[key]
         before, now = (side[key].points if key in side else None for side in (was, learned))
         yield RuleRow(name, rule.finding, before, edited.get(key), now)
     thresholds, possible = new.thresholds, mine.scores[name].thresholds.possible

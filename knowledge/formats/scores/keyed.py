@@ -76,11 +76,11 @@ class Keyed:
     def read(self, stored: Mapping[str, Any]) -> Part:
         fields = dict(stored)
         if (kind := fields.pop("kind")) == "basics":
-            return Basics(**fields | {"scale": read_scale(fields["scale"])})
+            return Basics(scale=read_scale(fields.pop("scale")), **fields)
         fields["diagnosis"] = self.diagnoses[fields["diagnosis"]]
         if kind == "score":
-            return DraftScore(**fields | {"thresholds": Thresholds(**fields["thresholds"])})
-        return DraftRule(**fields | {"finding": self.read_finding(fields["finding"])})
+            return DraftScore(thresholds=Thresholds(**fields.pop("thresholds")), **fields)
+        return DraftRule(finding=self.read_finding(fields.pop("finding")), **fields)
 
     def write_changes(self, changes: Iterable[Change]) -> Document:
         pairs = [[part and self.write(part) for part in change] for change in changes]

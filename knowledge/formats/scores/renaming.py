@@ -24,15 +24,16 @@ class Renaming:
         """By the terms' keys. A term that is gone keeps its name, marked as deleted."""
         questions = _by_key(old.question_keys, new.question_keys)
         values = {
-            name: _by_key(keys, new.value_keys[now] if now in new.value_keys else keys)
+            name: _by_key(keys, new.value_keys.get(questions[name], keys))
             for name, keys in old.value_keys.items()
-            for now in [questions[name]]
         }
         return cls(questions, values, _by_key(old.diagnosis_keys, new.diagnosis_keys))
 
     def rule_base(self, rule_base: RuleBase) -> RuleBase:
         questions = {each.name: each for each in map(self._question, rule_base.questions.values())}
-        return replace(rule_base, questions=questions, scores=tuple(map(self._score, rule_base.scores)))
+        return replace(
+            rule_base, questions=questions, scores=tuple(map(self._score, rule_base.scores))
+        )
 
     def _question(self, question: Question) -> Question:
         parents = _renamed(question.parents, self.questions)

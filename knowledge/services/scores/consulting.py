@@ -61,5 +61,7 @@ def _document(result: Result) -> dict[str, Any]:
         "unanswered": len(result.unanswered),
         "unanswered_questions": list(result.unanswered),
         "possible_totals": [result.lowest, result.highest],
-        "fired": [finding_document(rule.finding) | {"points": rule.points} for rule in result.fired],
+        "fired": [
+            finding_document(rule.finding) | {"points": rule.points} for rule in result.fired
+        ],
     }

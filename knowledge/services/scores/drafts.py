@@ -57,7 +57,9 @@ def adopt(
     row = create(project, user, name, rule_base.scale, case_base_version, rule_base.exclusive)
     workspace = saving.locked(row)
     rule_base = under_current_terms(rule_base, terms or workspace.terms, workspace.terms)
-    changes = saving.propose(workspace, lambda w: edits.add_scores(w.draft, rule_base.scores), None, "")
+    changes = saving.propose(
+        workspace, lambda w: edits.add_scores(w.draft, rule_base.scores), None, ""
+    )
     if changes:
         scores = counted(len(rule_base.scores), "learned score" if learned else "score")
         saving.store(workspace, user, changes, f"started with {scores}")
@@ -82,7 +84,11 @@ def under_current_terms(rule_base: RuleBase, then: Terms, now: Terms) -> RuleBas
         if not isinstance(finding, StateFinding):
             question = questions.get(finding.question)
             values = finding.values if isinstance(finding, ValueFinding) else ()
-            if not question or bool(values) == (question.type == "number") or set(values) - set(question.values):
+            if (
+                not question
+                or bool(values) == (question.type == "number")
+                or set(values) - set(question.values)
+            ):
                 gone.append(finding.question)
     if gone:
         raise InputError(

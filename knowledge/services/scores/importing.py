@@ -31,7 +31,9 @@ def import_scores(
         rule_base = _spelled_as(own, read).rule_base(read)
         questions = {n: _added(own, each) for n, each in rule_base.questions.items()}
         diagnoses = {n: Diagnosis(n) for n in rule_base.by_diagnosis if n not in own.diagnoses}
-        terms = apply_ontology(project, user, Ontology(questions, diagnoses), f"the scores “{name}”")
+        terms = apply_ontology(
+            project, user, Ontology(questions, diagnoses), f"the scores “{name}”"
+        )
         _check_hierarchies(rule_base, terms.ontology)
         return adopt(project, user, name, rule_base, case_base_version=cases, learned=False)
 
@@ -82,7 +84,9 @@ def _check_hierarchies(rule_base: RuleBase, ontology: Ontology) -> None:
 
     def links(question: Question) -> set[tuple[str | None, str]]:
         values = question.value_parents.items()
-        own = {(v, each) for v, above in values for each in above if v in needed[question.name].values}
+        own = {
+            (v, each) for v, above in values for each in above if v in needed[question.name].values
+        }
         return {*own, *((None, parent) for parent in question.parents if parent in needed)}
 
     if differing := [n for n, q in needed.items() if links(q) != links(ontology.questions[n])]:

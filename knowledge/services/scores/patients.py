@@ -105,14 +105,20 @@ def expected_of(patient: models.SavedPatient, keyed: Keyed) -> dict[str, str]:
     return {name: expected[key] for key, name in keyed.diagnoses.items() if key in expected}
 
 
-def check(patients: Iterable[models.SavedPatient], rule_base: RuleBase, keyed: Keyed) -> list[Checked]:
+def check(
+    patients: Iterable[models.SavedPatient], rule_base: RuleBase, keyed: Keyed
+) -> list[Checked]:
     """`rule_base` bears the names of `keyed`."""
     saved: Sequence[models.SavedPatient] = list(patients)
     if not saved:
         return []
-    result = diagnose(rule_base, cases_of(rule_base.questions, [answers_of(p, keyed) for p in saved]))
+    result = diagnose(
+        rule_base, cases_of(rule_base.questions, [answers_of(p, keyed) for p in saved])
+    )
     return [
-        Checked(patient, [_outcome(result, row, *each) for each in expected_of(patient, keyed).items()])
+        Checked(
+            patient, [_outcome(result, row, *each) for each in expected_of(patient, keyed).items()]
+        )
         for row, patient in enumerate(saved)
     ]
 

@@ -18,15 +18,30 @@ BATCH = 500  # keys in one query
 
 def read_parts(row: models.RuleBase) -> Iterator[Document]:
     cases = row.cases.key if row.cases else ""
-    yield {"kind": "basics", "name": row.name, "scale": row.scale, "exclusive": row.exclusive, "cases": cases}
+    yield {
+        "kind": "basics",
+        "name": row.name,
+        "scale": row.scale,
+        "exclusive": row.exclusive,
+        "cases": cases,
+    }
     for score in row.scores.values("position", *LEVELS, key=F("diagnosis__key")):
-        thresholds = {level: score[level] for level in LEVELS}  # type: ignore[literal-required]
-        yield {"kind": "score", "diagnosis": score["key"], "position": score["position"], "thresholds": thresholds}
+        thresholds = {level: score[level] for level in LEVELS}
+        yield {
+            "kind": "score",
+            "diagnosis": score["key"],
+            "position": score["position"],
+            "thresholds": thresholds,
+        }
     values = defaultdict(list)
     links = models.ScoringRuleValue.objects.filter(rule__score__rule_base=row)
     for rule_id, key in links.values_list("rule_id", "value__key"):
         values[rule_id].append(key)
-    keys = {"diagnosis": F("score__diagnosis__key"), "asks": F("question__key"), "uses": F("other__key")}
+    keys = {
+        "diagnosis": F("score__diagnosis__key"),
+        "asks": F("question__key"),
+        "uses": F("other__key"),
+    }
     rules: Any = _rules(row).annotate(**keys).values()
     for rule in rules:
         plain = {field: rule[field] for field in (*RULE_FIELDS, "diagnosis")}
@@ -80,7 +95,9 @@ def _write_basics(row: models.RuleBase, basics: Document) -> None:
 def _create_rules(row: models.RuleBase, rules: list[Document], diagnoses: dict[str, int]) -> None:
     scores = dict(row.scores.values_list("diagnosis__key", "pk"))
     questions = dict(row.project.questions.values_list("key", "pk"))
-    values = dict(models.Value.objects.filter(question__project=row.project).values_list("key", "pk"))
+    values = dict(
+        models.Value.objects.filter(question__project=row.project).values_list("key", "pk")
+    )
     created = models.ScoringRule.objects.bulk_create(
         models.ScoringRule(
             score_id=scores[rule["diagnosis"]],

@@ -65,7 +65,7 @@ def locked(rule_base: models.RuleBase) -> Workspace:
 
 
 def propose(workspace: Workspace, edit: Edit, seen: int | None, about: str) -> list[Change]:
-    """What the edit would change. One that is made already, as after a lost answer, is not stale."""
+    """What the edit would change. One already made, as after a lost answer, is not stale."""
     questions = workspace.terms.ontology.questions
     others = [] if seen is None else list(edits_of(workspace.row, about).filter(number__gt=seen))
     try:

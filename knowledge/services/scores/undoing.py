@@ -26,7 +26,9 @@ def undo(
     with transaction.atomic():
         workspace = saving.locked(rule_base)
         row = workspace.row
-        target = row.edits.filter(number=number).first() if number else next_step(row, user, about, redo)
+        target = (
+            row.edits.filter(number=number).first() if number else next_step(row, user, about, redo)
+        )
 
         def edit(_: Workspace) -> Draft:
             if target is None or target.undone:
@@ -73,7 +75,9 @@ def changes_of(workspace: Workspace, edit: models.ScoreEdit) -> list[Change]:
         return basics if versions.filter(key=basics.cases).exists() else replace(basics, cases="")
 
     return [
-        (living(old), living(new)) if isinstance(old, Basics) and isinstance(new, Basics) else (old, new)
+        (living(old), living(new))
+        if isinstance(old, Basics) and isinstance(new, Basics)
+        else (old, new)
         for old, new in workspace.keyed.read_changes(edit.changes)
     ]
 
@@ -96,4 +100,6 @@ def give_reason(rule_base: models.RuleBase, user: User, number: int, reason: str
     if reason != edit.reason:
         edit.reason = reason
         edit.save(update_fields=["reason"])
-        saving.note(rule_base, user, f"gave the reason for edit {number}, which {edit.action}", reason)
+        saving.note(
+            rule_base, user, f"gave the reason for edit {number}, which {edit.action}", reason
+        )

@@ -79,9 +79,13 @@ def named(source: models.RuleBase | models.RuleBaseVersion) -> Named:
 
 def cases_of_version(version: models.RuleBaseVersion) -> CaseBase | None:
     """Those it was frozen with, under that day's terms, unless they have been deleted."""
-    return version.cases and load_cases(version.cases, terms=Terms.from_json(version.terms))
+    if version.cases is None:
+        return None
+    return load_cases(version.cases, terms=Terms.from_json(version.terms))
 
 
 def compare(old: Named, new: Named, now: Terms) -> dict[str, list[Difference]]:
     """Both take today's names first, so that a rename is no difference."""
-    return differences(*(Renaming.between(terms, now).rule_base(base) for base, terms in (old, new)))
+    return differences(
+        *(Renaming.between(terms, now).rule_base(base) for base, terms in (old, new))
+    )

@@ -108,7 +108,11 @@ def open_draft(rule_base: models.RuleBase) -> Workspace:
     """As of one revision, which `.row.revision` names, however others save meanwhile."""
     rows = models.RuleBase.objects.filter(pk=rule_base.pk)
     while True:
-        row = rows.select_related("project", "cases__case_base").defer("learned", "cases__plan", "cases__summary").get()
+        row = (
+            rows.select_related("project", "cases__case_base")
+            .defer("learned", "cases__plan", "cases__summary")
+            .get()
+        )
         stored, keyed = list(read_parts(row)), Keyed(load_terms(row.project))
         if rows.filter(revision=row.revision).exists():
             break

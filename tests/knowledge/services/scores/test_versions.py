@@ -12,7 +12,13 @@ from knowledge.services.scores import patients
 from knowledge.services.scores.consulting import diagnose_patient
 from knowledge.services.scores.importing import import_scores
 from knowledge.services.scores.saving import Stale
-from knowledge.services.scores.versions import cases_of_version, compare, freeze, load_version, named
+from knowledge.services.scores.versions import (
+    cases_of_version,
+    compare,
+    freeze,
+    load_version,
+    named,
+)
 from scoreweb.errors import InputError
 from tests.knowledge.clinic import COUGH, FEVER, change_question, set_points
 from tests.knowledge.rule_bases import random_rule_base
@@ -110,4 +116,6 @@ def test_an_import_never_changes_a_question_s_type(draft, owner):
     scores, _ = named(draft)
     questions = {**scores.questions, "cough": replace(scores.questions["cough"], type="multiple")}
     with pytest.raises(InputError, match="a multiple question in the file, and a yes/no"):
-        import_scores(draft.project, owner, "x", write_scores(replace(scores, questions=questions)).encode())
+        import_scores(
+            draft.project, owner, "x", write_scores(replace(scores, questions=questions)).encode()
+        )

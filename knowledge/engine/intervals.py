@@ -58,3 +58,16 @@ class Interval:
 def between(cutoffs: Iterable[Cutoff]) -> list[Interval]:
     """The intervals that these cut-offs divide the numbers into, from low to high."""
     return [Interval(*pair) for pair in pairwise([None, *sorted(set(cutoffs)), None])]
+
+
+def repainted(ranges: Iterable[Interval], interval: Interval, inside: bool) -> tuple[Interval, ...]:
+    """The ranges with `interval` added to them or cut out of them. Neighbours are joined."""
+    ranges = list(ranges)
+    result: list[Interval] = []
+    for piece in between(
+        end for each in (*ranges, interval) for end in (each.start, each.end) if end
+    ):
+        if inside if piece.overlaps(interval) else any(map(piece.overlaps, ranges)):
+            touches = result and result[-1].end == piece.start
+            result.append(Interval(result.pop().start if touches else piece.start, piece.end))
+    return tuple(result)

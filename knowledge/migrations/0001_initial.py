@@ -144,6 +144,15 @@ class Migration(migrations.Migration):
                         to=settings.AUTH_USER_MODEL,
                     ),
                 ),
+                (
+                    "version",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="knowledge.casebaseversion",
+                    ),
+                ),
             ],
             options={
                 "ordering": ["-pk"],
@@ -156,12 +165,6 @@ class Migration(migrations.Migration):
                     "id",
                     models.BigAutoField(
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "key",
-                    models.CharField(
-                        default=scoreweb.projects.models.new_key, editable=False, max_length=40
                     ),
                 ),
                 ("name", models.CharField(max_length=300)),

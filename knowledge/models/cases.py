@@ -26,6 +26,9 @@ class CaseBase(models.Model):
     def latest(self) -> "CaseBaseVersion":
         return self.versions.latest("number")
 
+    def listed_versions(self) -> models.QuerySet["CaseBaseVersion"]:
+        return self.versions.select_related("created_by").defer("plan", "summary")
+
 
 class CaseBaseVersion(models.Model):
     """The cases of one imported file. It never changes."""
@@ -72,6 +75,8 @@ class CaseUpload(models.Model):
     preview = models.JSONField(null=True)
     problem = models.TextField(blank=True)  # kept here, not on the job: it may quote a cell
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    # Once it is imported only this is left, to lead whoever waits for the job to the cases.
+    version = models.ForeignKey(CaseBaseVersion, models.CASCADE, null=True, related_name="+")
     touched_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

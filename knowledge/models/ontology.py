@@ -25,7 +25,6 @@ class Term(models.Model):
 
 class PartitionClass(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="partition_classes")
-    key = models.CharField(max_length=40, default=new_key, editable=False)
     name = models.CharField(max_length=MAX_NAME)
 
     class Meta:

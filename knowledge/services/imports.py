@@ -1,8 +1,9 @@
 """Storing a file's cases as a version of a case base."""
 
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from django.core.files.storage import default_storage
@@ -22,6 +23,8 @@ from scoreweb.progress import Progress, part, silent
 from scoreweb.projects.files import store
 from scoreweb.projects.history import record
 from scoreweb.projects.models import Project
+
+ATTEMPTS = 5
 
 
 @dataclass(frozen=True)
@@ -58,13 +61,17 @@ def import_cases(
     return store_cases(Import(project, user, name, file_name, case_base), table, plan)
 
 
+class Overtaken(Exception):
+    """A colleague changed the ontology while the file was being read."""
+
+
 def store_cases(
     target: Import,
     table: Table,
     plan: Plan,
     progress: Progress = silent,
     finishing: Callable[[], AbstractContextManager[Any]] = transaction.atomic,
-    then: Callable[[models.CaseBaseVersion], None] | None = None,
+    then: Callable[[models.CaseBaseVersion], None] = lambda version: None,
 ) -> models.CaseBaseVersion:
     """The new terms and the version are stored in the one transaction that `finishing` opens."""
     from knowledge.formats.cases.proposal import Proposal
@@ -72,25 +79,34 @@ def store_cases(
     from knowledge.formats.cases.stored import write_cases
 
     project = target.project
-    before = load_terms(project)
-    reading = read_cases(Proposal(table, before.ontology), plan, part(progress, 0, 0.7))
-    check_reading(reading)
-    progress(0.7, "Storing the cases")
-    terms = merged(before, own_terms(reading, before))
-    summary = summarise(reading, terms, plan)
-    file = store(project, ".parquet", write_cases(reading, terms, project.pseudonym_key))
+    for _ in range(ATTEMPTS):
+        before = load_terms(project)
+        reading = read_cases(Proposal(table, before.ontology), plan, part(progress, 0, 0.7))
+        check_reading(reading)
+        progress(0.7, "Storing the cases")
+        terms = merged(before, own_terms(reading, before))
+        fields = {"plan": plan.to_json(), "summary": summarise(reading, terms, plan)}
+        content = write_cases(reading, terms, project.pseudonym_key)
+        with (
+            suppress(Overtaken),
+            provisional(store(project, ".parquet", content)) as file,
+            finishing(),
+        ):
+            change_terms(project, target.user, partial(extended, before, terms), target.file_name)
+            version = add_version(target, reading, file=file, **fields)
+            then(version)
+            return version
+    raise InputError("The ontology kept changing during the import. Import again.")
+
+
+@contextmanager
+def provisional(file: str) -> Iterator[str]:
+    """Case data must not outlast the failure of the row that was to own it."""
     try:
-        with finishing():
-            change_terms(
-                project, target.user, lambda now: extended(now, before, terms), target.file_name
-            )
-            version = add_version(target, reading, file=file, plan=plan.to_json(), summary=summary)
-            if then:
-                then(version)
+        yield file
     except BaseException:
         default_storage.delete(file)
         raise
-    return version
 
 
 def check_reading(reading: Reading) -> None:
@@ -110,10 +126,10 @@ def own_terms(reading: Reading, before: Terms) -> Ontology:
     )
 
 
-def extended(now: Terms, before: Terms, after: Terms) -> Terms:
+def extended(before: Terms, after: Terms, now: Terms) -> Terms:
     """The file is written with the keys of `after`, so those must be the ones that are stored."""
     if now != before:
-        raise InputError("A colleague changed the ontology during the import. Import again.")
+        raise Overtaken
     return after
 
 

@@ -7,6 +7,17 @@ from knowledge.engine.ontology import QuestionType
 
 ColumnRole = Literal["question", "diagnosis", "patient", "information", "ignored"]
 NO_ANSWERS = "it has no answers"
+KINDS = {
+    "question:choice": "Question: choice",
+    "question:yes/no": "Question: yes/no",
+    "question:multiple": "Question: multiple choice",
+    "question:number": "Question: number",
+    "diagnosis:choice": "Diagnoses, by name",
+    "diagnosis:yes/no": "One diagnosis, yes/no",
+    "patient": "Patient id",
+    "information": "Other information",
+    "ignored": "Left out",
+}
 
 
 @dataclass(frozen=True)
@@ -22,6 +33,13 @@ class ColumnPlan:
     separator: str = "|"  # between the values or diagnoses in one cell
     recode: tuple[tuple[str, str], ...] = ()  # cells that are read as another text
     reason: str = ""  # why it was proposed to leave it out
+
+    @property
+    def kind(self) -> str:
+        """Its role and type as one of KINDS."""
+        if self.role == "diagnosis":
+            return "diagnosis:yes/no" if self.type == "yes/no" else "diagnosis:choice"
+        return f"question:{self.type}" if self.role == "question" else self.role
 
 
 @dataclass(frozen=True)

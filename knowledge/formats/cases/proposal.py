@@ -93,9 +93,7 @@ class Proposal:
             name, "question", kind, known.name if known else name, unknown, (), separator
         )
 
-    def unknown_codes(
-        self, cells: Cells, kind: QuestionType, known: Question | None
-    ) -> tuple[str, ...]:
+    def unknown_codes(self, cells: Cells, kind: str, known: Question | None) -> tuple[str, ...]:
         declared = cells.column.declared
         codes = UNKNOWN_WORDS if kind in ("number", "yes/no") else NON_ANSWERS | self.file_codes
         values = {fold(value) for value in (*declared.values, *(known.values if known else ()))}

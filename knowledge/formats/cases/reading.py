@@ -94,6 +94,7 @@ class CaseReader:
             if not (question.name in self.questions and self.questions[question.name].values):
                 reader.report.new_values = []  # the whole question is new
         self.questions[question.name], self.answers[question.name] = question, answers
+        reader.report.name = question.name
         alone = CaseBase(Ontology(), self.table.size, {"": answers}, {})
         reader.report.known = int(alone.known("").sum())
 

@@ -18,6 +18,7 @@ class Report:
     """On one column. Remarks are sentences that follow its name."""
 
     column: str
+    name: str = ""  # of its question
     known: int = 0
     odd: int = 0  # cells that could not be read
     remarks: list[str] = field(default_factory=list)

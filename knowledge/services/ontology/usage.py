@@ -48,7 +48,7 @@ class StoredUse:
 
     def __init__(self, project: Project) -> None:
         versions = models.CaseBaseVersion.objects.filter(case_base__project=project)
-        self.versions = list(versions.select_related("case_base").defer("plan"))
+        self.versions = list(versions.select_related("case_base").defer("plan").order_by("-pk"))
 
     def entries(self, key: str) -> Iterator[tuple[models.CaseBaseVersion, dict[str, Any]]]:
         for version in self.versions:

@@ -1,0 +1,114 @@
+"""What a user sees of a file before importing it, as JSON."""
+
+from typing import Any
+
+import numpy as np
+
+from knowledge.engine.ontology import MAX_VALUES
+from knowledge.engine.spelling import fold_name, quoted
+from knowledge.engine.summary import usual_range
+from knowledge.formats.cases.cells import Cells
+from knowledge.formats.cases.plan import KINDS, ColumnPlan, Plan
+from knowledge.formats.cases.proposal import Proposal
+from knowledge.formats.cases.reading import read_cases
+from knowledge.formats.cases.report import Reading, places
+from scoreweb.errors import InputError
+from scoreweb.progress import Progress
+
+EXAMPLES = 5
+
+
+def preview(
+    proposal: Proposal, plan: Plan, earlier: Plan | None, progress: Progress
+) -> dict[str, Any]:
+    """`earlier` is how the case base's last file was read."""
+    table = proposal.table
+    columns = [describe(proposal, each) for each in plan.columns]
+    shown = {"columns": columns, "sheet": table.sheet, "sheets": table.sheets, "size": table.size}
+    shown["notes"] = table.notes
+    if earlier:
+        shown |= differences(plan, earlier, columns)
+    try:
+        reading = read_cases(proposal, plan, progress)
+    except InputError as error:
+        return shown | {"problem": str(error)}
+    for column, each, report in zip(columns, plan.columns, reading.reports, strict=True):
+        column |= {"known": report.known, "remarks": report.remarks, "attention": bool(report.odd)}
+        if report.new_values and (earlier or each.role == "question"):
+            column["remarks"].append(f"New in this project: {quoted(report.new_values)}.")
+            column["attention"] = True
+        if each.kind == "question:number" and (
+            remark := outliers(proposal, each, reading, report.name)
+        ):
+            column["remarks"].append(remark)
+            column["attention"] = True
+    return shown | figures(reading)
+
+
+def describe(proposal: Proposal, plan: ColumnPlan) -> dict[str, Any]:
+    cells = proposal.cells[plan.column]
+    column = cells.column
+    frequent = np.argsort(-cells.counts * cells.is_filled, kind="stable")[
+        : min(EXAMPLES, cells.distinct)
+    ]
+    examples = column.spellings.take(frequent).to_pylist()
+    diagnosis = proposal.diagnosis(plan.column) if cells.distinct <= MAX_VALUES else None
+    return {
+        "diagnosis_kind": diagnosis.kind if diagnosis else "diagnosis:choice",
+        "label": column.declared.label,
+        "examples": [column.declared.codes.get(text, text)[:60] for text in examples],
+        "distinct": cells.distinct,
+        "known": cells.filled,
+        "codes": proposed_codes(proposal, cells, diagnosis),
+    }
+
+
+def proposed_codes(
+    proposal: Proposal, cells: Cells, diagnosis: ColumnPlan | None
+) -> dict[str, Any]:
+    """The codes for “unknown” and for “no diagnosis” that go with each role it could be given."""
+    codes, known = {}, proposal.questions.get(cells.column.name)
+    for kind in KINDS:
+        role, _, kind_type = kind.partition(":")
+        if role == "diagnosis" and diagnosis:
+            codes[kind] = {"unknown": diagnosis.unknown, "none": diagnosis.none}
+        else:
+            codes[kind] = {"unknown": proposal.unknown_codes(cells, kind_type, known), "none": ()}
+    return codes
+
+
+def differences(plan: Plan, earlier: Plan, columns: list[dict[str, Any]]) -> dict[str, Any]:
+    before, now = ({fold_name(each.column) for each in p.columns} for p in (earlier, plan))
+    for column, each in zip(columns, plan.columns, strict=True):
+        column["new"] = fold_name(each.column) not in before
+    used = [each.column for each in earlier.columns if each.role != "ignored"]
+    return {
+        "new_columns": [
+            each.column for each in plan.columns if fold_name(each.column) not in before
+        ],
+        "missing_columns": [name for name in used if fold_name(name) not in now],
+    }
+
+
+def outliers(proposal: Proposal, plan: ColumnPlan, reading: Reading, name: str) -> str:
+    numbers = reading.cases.answers[name]
+    low, high = usual_range(numbers)
+    far = np.flatnonzero((numbers < low) | (numbers > high))
+    if not len(far):
+        return ""
+    table, column = proposal.table, proposal.cells[plan.column].column
+    farthest = far[np.argsort(-np.maximum(numbers[far] - high, low - numbers[far]))]
+    spellings = column.codes[np.searchsorted(table.lines, reading.lines[farthest])]
+    where = places(column, list(dict.fromkeys(spellings.tolist())), table.lines)
+    return f"Far from the other numbers, but kept: {where}."
+
+
+def figures(reading: Reading) -> dict[str, Any]:
+    cases = reading.cases
+    return {
+        "size": cases.size,
+        "patients": reading.patients,
+        "questions": len(cases.answers),
+        "diagnoses": [(name, int(has.sum())) for name, has in cases.diagnoses.items()],
+        "notes": reading.file_notes,
+    }

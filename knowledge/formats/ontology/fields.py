@@ -1,0 +1,184 @@
+"""Terms as text fields called KEY.PROPERTY, so that any editor is just a choice of fields.
+
+Parents and partition classes have one name a line. Other lists are joined by signs.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from knowledge.engine.intervals import number_text
+from knowledge.engine.ontology import Question
+from knowledge.engine.spelling import Spellings, clean, suggestion
+from knowledge.formats.ontology import editing, reader
+from knowledge.formats.ontology.merging import retyped, with_value_names
+from knowledge.formats.ontology.terms import Terms
+from knowledge.formats.ontology.writer import question_entry, term_entry
+from scoreweb.errors import InputError
+
+Edits = Mapping[str, str]  # by property
+KINDS: tuple[editing.Kind, ...] = ("questions", "diagnoses")
+
+
+def fields_of(terms: Terms) -> dict[str, str]:
+    return {f"{key}.{name}": text for key, texts in by_key(terms) for name, text in texts.items()}
+
+
+def by_key(terms: Terms) -> Iterator[tuple[str, dict[str, str]]]:
+    for name, diagnosis in terms.ontology.diagnoses.items():
+        yield terms.diagnosis_keys[name], term_texts(diagnosis)
+    for name, question in terms.ontology.questions.items():
+        blank = {"type": ""} if name in terms.ontology.untyped else {}
+        yield terms.question_keys[name], term_texts(question) | question_texts(question) | blank
+        for value, key in terms.value_keys[name].items():
+            lists = {
+                each: " | ".join(getattr(question, f"value_{each}").get(value, ()))
+                for each in ("parents", "codes", "aliases")
+            }
+            yield key, {"name": value, "rating": question.rating(value), "delete": ""} | lists
+
+
+def term_texts(term: Any) -> dict[str, str]:
+    return {
+        "name": term.name,
+        "description": term.description,
+        "codes": " | ".join(term.codes),
+        "aliases": " | ".join(term.aliases),
+        "parents": "\n".join(sorted(term.parents)),
+        "partitions": "\n".join(sorted(term.partitions)),
+    }
+
+
+def question_texts(question: Question) -> dict[str, str]:
+    def signs(items: tuple[object, ...]) -> str:
+        return "; ".join(map(str, items)).replace(">=", "≥").replace("<=", "≤")
+
+    return {
+        "type": question.type,
+        "unit": question.unit,
+        "step": number_text(question.step) if question.step else "",
+        "cutoffs": signs(question.cutoffs),
+        "normal": signs(question.normal_ranges),
+        "abnormal": signs(question.abnormal_ranges),
+        "new_values": "",
+    }
+
+
+def edited(terms: Terms, changes: Mapping[str, str]) -> Terms:
+    """`changes` holds only the fields that the user changed."""
+    edits: dict[str, dict[str, str]] = {}
+    for field, text in changes.items():
+        key, _, name = field.partition(".")
+        edits.setdefault(key, {})[name] = text
+    for kind in KINDS:
+        keys = editing.keys_of(terms, kind)
+        terms = edited_terms(terms, kind, edits)
+        for name, key in keys.items():
+            if "name" in edits.get(key, ()):
+                terms = editing.renamed(terms, kind, name, edits[key]["name"])
+    return terms
+
+
+def edited_terms(terms: Terms, kind: editing.Kind, edits: Mapping[str, Edits]) -> Terms:
+    named, value_keys = dict(getattr(terms.ontology, kind)), dict(terms.value_keys)
+    untyped = set(terms.ontology.untyped)
+    for name, key in editing.keys_of(terms, kind).items():
+        own = edits.get(key, {})
+        try:
+            if own:
+                named[name] = edited_term(named[name], own, terms, kind)
+            if kind == "questions" and not edits.keys().isdisjoint(
+                [key, *value_keys[name].values()]
+            ):
+                question, keys = edited_values(named[name], value_keys[name], own, edits)
+                named[name], value_keys[name] = with_type(question, keys, own, name in untyped)
+                untyped -= {name} if "type" in own else set()
+        except InputError as error:
+            raise InputError(f"“{name}”: {error}") from error
+    terms = replace(terms, value_keys=value_keys)
+    return editing.with_terms(terms, kind, named.values(), untyped=frozenset(untyped))
+
+
+def edited_term(term: Any, own: Edits, terms: Terms, kind: editing.Kind) -> Any:
+    """Through the reader of ontology files, which knows what is allowed."""
+    entry = question_entry(term) if kind == "questions" else term_entry(term)
+    entry |= {key: own[key] for key in ("description", "unit", "step") if key in own}
+    entry |= {key: items(own[key]) for key in ("codes", "aliases") if key in own}
+    if "parents" in own:
+        entry["parents"] = among(own["parents"].split("\n"), getattr(terms.ontology, kind))
+    if "partitions" in own:
+        entry["partitions"] = among(own["partitions"].split("\n"), terms.ontology.partitions)
+    if kind == "diagnoses":
+        return reader.read_diagnosis(term.name, entry)
+    if term.type == "number":
+        entry |= {
+            key: bound_items(own[key]) for key in ("cutoffs", "normal", "abnormal") if key in own
+        }
+    return reader.read_question(term.name, entry)
+
+
+def edited_values(
+    question: Question, value_keys: Mapping[str, str], own: Edits, edits: Mapping[str, Edits]
+) -> tuple[Question, dict[str, str]]:
+    keys = dict(value_keys)
+    fixed = question.type in ("yes/no", "number")
+    for typed in () if fixed else items(own.get("new_values", "")):
+        question = editing.with_value_added(question, typed)
+    changed = {value: edits[key] for value, key in keys.items() if key in edits}
+    for value, edit in changed.items():
+        question = edited_value(question, value, edit)
+    for value, edit in () if fixed else changed.items():
+        if edit.get("delete"):
+            question = with_value_names(question, {v: v for v in question.values if v != value})
+            del keys[value]
+        elif "name" in edit:
+            question, new = editing.with_value_renamed(question, value, edit["name"])
+            keys[new] = keys.pop(value)
+    return question, keys
+
+
+def edited_value(question: Question, value: str, edit: Edits) -> Question:
+    changes: dict[str, Any] = {}
+    for rating in ("normal", "abnormal") if "rating" in edit else ():
+        others = getattr(question, rating) - {value}
+        changes[rating] = others | {value} if edit["rating"] == rating else others
+    for key in {"parents", "codes", "aliases"} & edit.keys():
+        given = [reader.name_of(each) for each in items(edit[key])]
+        given = among(given, question.values) if key == "parents" else given
+        entries = {**getattr(question, f"value_{key}"), value: tuple(dict.fromkeys(given))}
+        changes[f"value_{key}"] = {name: each for name, each in entries.items() if each}
+    return replace(question, **changes)
+
+
+def with_type(
+    question: Question, keys: dict[str, str], own: Edits, blank: bool
+) -> tuple[Question, dict[str, str]]:
+    kind = reader.TYPES.get(own.get("type", ""), question.type)
+    if kind == question.type:
+        return question, keys
+    question, kept = retyped(question, Question(question.name, kind), blank)
+    return question, {now: keys[was] for was, now in kept.items() if was in keys}
+
+
+def items(text: str) -> list[str]:
+    return [each for each in map(clean, re.split(r"[|\n]", text)) if each]
+
+
+def bound_items(text: str) -> list[str]:
+    """Cut-offs or ranges, joined by “;”, by a comma and a space, or by “or”."""
+    text = clean(text)
+    if re.fullmatch(r"[\d.]+(?:(?:,[\d.]+){2,}|(?: [\d.]+)+)", text):
+        return re.split(r"[, ]", text)
+    return [each for each in map(clean, re.split(r"[;|]|, | or ", text)) if each]
+
+
+def among(typed: list[str], names: Any) -> list[str]:
+    typed = [each for each in map(clean, typed) if each]
+    if all(each in names for each in typed):
+        return typed
+    known = Spellings((name, ()) for name in names)
+    for each in typed:
+        if not known.find(each):
+            raise InputError(f"There is no “{each}” yet: add it first. {suggestion(each, names)}")
+    return [known.find(each) or each for each in typed]

@@ -1,0 +1,143 @@
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from django import forms
+from django.core.files.uploadedfile import UploadedFile
+from django.http import QueryDict
+
+from knowledge.engine.findings import AnswerFinding, IntervalFinding, ValueFinding
+from knowledge.engine.intervals import Cutoff, Interval
+from knowledge.engine.ontology import MAX_NAME
+from knowledge.engine.spelling import clean
+from knowledge.formats.cases import ColumnPlan, Plan
+from knowledge.formats.cases.plan import KINDS
+from knowledge.formats.ontology.bounds import read_number
+from knowledge.formats.tables.table import check_size
+from knowledge.services.case_lists import CaseFilter
+from knowledge.services.ontology import Terms
+from scoreweb.errors import InputError
+
+SEPARATORS = [("", "Find it"), (",", "Comma"), (";", "Semicolon"), ("\t", "Tab")]
+SEPARATORS += [("|", "Bar"), (" ", "Spaces")]
+
+
+def within_limit(file: UploadedFile) -> None:
+    try:
+        check_size(file.size or 0)
+    except InputError as error:
+        raise forms.ValidationError(str(error)) from error
+
+
+class UploadForm(forms.Form):
+    file = forms.FileField(
+        label="File of cases",
+        help_text="CSV, TSV, Excel, ARFF or SPSS, with a row for each case. You can drop it here.",
+        validators=[within_limit],
+    )
+    dictionary = forms.FileField(
+        label="REDCap data dictionary",
+        help_text="Only for a REDCap export.",
+        required=False,
+        validators=[within_limit],
+    )
+
+
+class OptionsForm(forms.Form):
+    sheet = forms.CharField(required=False, strip=False, widget=forms.Select)
+    separator = forms.ChoiceField(choices=SEPARATORS, required=False)
+    encoding = forms.CharField(
+        required=False, max_length=40, help_text="If letters look wrong: windows-1251, shift_jis…"
+    )
+    header_row = forms.IntegerField(
+        required=False, min_value=0, max_value=10**6, help_text="Empty: find it. 0: there is none."
+    )
+    footer_rows = forms.IntegerField(
+        label="Rows to leave out at the end",
+        required=False,
+        min_value=0,
+        max_value=10**6,
+        help_text="Empty: find them.",
+    )
+
+    def __init__(self, *args: Any, sheets: list[str], **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if sheets:
+            self.fields["sheet"].widget.choices = [(name, name) for name in sheets]
+            del self.fields["separator"], self.fields["encoding"]
+        else:
+            del self.fields["sheet"]
+
+
+class NameForm(forms.Form):
+    name = forms.CharField(max_length=200)
+
+
+def edited_plan(plan: Plan, preview: Mapping[str, Any], data: QueryDict) -> Plan:
+    """The preview has a row of inputs for each column, too many for a formset to draw quickly."""
+    columns = []
+    for at, (column, shown) in enumerate(zip(plan.columns, preview["columns"], strict=True)):
+        keys = ("column", "kind", "name", "unknown", "none", "separator", "recode")
+        given = {key: str(data[f"{key}-{at}"]) for key in keys if f"{key}-{at}" in data}
+        if given.get("column", column.column) != column.column:
+            raise InputError("The file's settings were changed on another page. Reload this one.")
+        columns.append(edited_column(column, shown["codes"], given))
+    decimal = str(data.get("decimal")) if data.get("decimal") in (".", ",") else ""
+    return Plan(tuple(columns), decimal, "skip_undiagnosed" in data)
+
+
+def edited_column(plan: ColumnPlan, codes: Mapping[str, Any], given: dict[str, str]) -> ColumnPlan:
+    changes: dict[str, Any] = {}
+    if (kind := given.get("kind")) in KINDS and kind != plan.kind:
+        role, _, kind_type = kind.partition(":")
+        changes = {"role": role, "type": kind_type or plan.type, "reason": ""}
+        changes |= {key: tuple(each) for key, each in codes[kind].items()}
+    changes |= {key: items(given[key]) for key in ("unknown", "none") if key in given}
+    if name := clean(given.get("name", "")[:MAX_NAME]):
+        changes["name"] = name
+    if separator := clean(given.get("separator", "")[:5]):
+        changes["separator"] = separator
+    if "recode" in given:
+        pairs = [item.rpartition("=") for item in items(given["recode"])]
+        if not all(old.strip() for old, _, _ in pairs):
+            raise InputError(
+                f"For “{plan.column}”, write “Read cells as” like this: <0.5 = 0.25 | m = male."
+            )
+        changes["recode"] = tuple((old.strip(), new.strip()) for old, _, new in pairs)
+    return replace(plan, **changes)
+
+
+def items(text: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(clean, text.split("|"))))
+
+
+def case_filter(terms: Terms, query: QueryDict) -> CaseFilter:
+    question = named(terms.question_keys, query.get("question"))
+    seen = query.get("seen")
+    return CaseFilter(
+        question,
+        finding_of(terms, question, query) if question else None,
+        seen if seen in ("no", "unknown", "outlier") else "yes",
+        named(terms.diagnosis_keys, query.get("diagnosis")),
+        query.get("has") != "no",
+    )
+
+
+def named(keys: Mapping[str, str], key: str | None) -> str:
+    if key and key not in keys.values():
+        raise InputError("This link filters by a term that no longer exists.")
+    return next((name for name, each in keys.items() if each == key), "")
+
+
+def finding_of(terms: Terms, question: str, query: QueryDict) -> AnswerFinding | None:
+    if terms.ontology.questions[question].type != "number":
+        keys = query.getlist("value")
+        values = tuple(name for name, key in terms.value_keys[question].items() if key in keys)
+        return ValueFinding(question, values) if values else None
+    bounds = {
+        key: Cutoff(read_number(str(query[key])), strict=key in ("gt", "le"))
+        for key in ("ge", "gt", "lt", "le")
+        if query.get(key)
+    }
+    start, end = bounds.get("ge") or bounds.get("gt"), bounds.get("lt") or bounds.get("le")
+    return IntervalFinding(question, Interval(start, end)) if bounds else None

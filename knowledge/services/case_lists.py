@@ -1,0 +1,116 @@
+"""A version's cases as people look through them: in figures, filtered, and one by one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from knowledge import models
+from knowledge.engine.casebase import CaseBase, Mask
+from knowledge.engine.findings import AnswerFinding
+from knowledge.engine.intervals import number_text
+from knowledge.engine.ontology import Question
+from knowledge.engine.summary import usual_range
+from knowledge.services.cases import load_cases, open_cases
+from knowledge.services.ontology import Terms
+from knowledge.services.ontology.usage import value_count
+
+
+@dataclass(frozen=True)
+class CaseFilter:
+    question: str = ""
+    finding: AnswerFinding | None = None  # without one, any answer counts as seen
+    seen: str = "yes"  # or no, unknown, outlier
+    diagnosis: str = ""
+    has: bool = True
+
+    def holds(self, cases: CaseBase) -> Mask:
+        kept = self.answered(cases) if self.question else np.ones(cases.size, dtype=bool)
+        if self.diagnosis:
+            kept &= cases.diagnoses.get(self.diagnosis, np.False_) == self.has
+        return kept
+
+    def answered(self, cases: CaseBase) -> Mask:
+        known = cases.known(self.question)
+        if self.seen == "unknown":
+            return ~known
+        if self.seen == "outlier":
+            numbers = cases.answers.get(self.question)
+            if numbers is None or numbers.dtype.kind != "f":
+                return np.zeros(cases.size, dtype=bool)
+            low, high = usual_range(numbers)
+            return np.asarray((numbers < low) | (numbers > high))
+        seen = self.finding.seen(cases) if self.finding else known
+        return seen if self.seen == "yes" else known & ~seen
+
+
+def matching(version: models.CaseBaseVersion, terms: Terms, wanted: CaseFilter) -> NDArray[np.intp]:
+    return np.flatnonzero(wanted.holds(load_cases(version, [wanted.question], terms)))
+
+
+def asked(version: models.CaseBaseVersion, terms: Terms) -> list[str]:
+    """The questions that its file had."""
+    return [n for n, key in terms.question_keys.items() if key in version.summary["questions"]]
+
+
+def case_rows(
+    version: models.CaseBaseVersion, terms: Terms, questions: list[str], positions: Sequence[int]
+) -> list[dict[str, Any]]:
+    """Each case with its answers to these questions as text, or None where unknown."""
+    if not len(positions):
+        return []
+    with open_cases(version) as stored:
+        cases, rows = stored.cases(terms, questions, positions), stored.about(positions)
+    columns = [answer_texts(cases, name) for name in questions]
+    for at, row in enumerate(rows):
+        row["number"] = int(positions[at]) + 1
+        row["answers"] = [column[at] for column in columns]
+        row["diagnoses"] = [name for name, has in cases.diagnoses.items() if has[at]]
+    return rows
+
+
+def answer_texts(cases: CaseBase, name: str) -> list[str | None]:
+    question, known = cases.ontology.questions[name], cases.known(name)
+    return [
+        answer_text(question, cases.answers[name][at]) if known[at] else None
+        for at in range(cases.size)
+    ]
+
+
+def answer_text(question: Question, answer: Any) -> str:
+    if question.type == "number":
+        return number_text(float(f"{answer:.10g}"))
+    if question.type == "multiple":
+        return ", ".join(question.values[at] for at in np.flatnonzero(answer == 1)) or "none"
+    return str(question.values[answer])
+
+
+def question_figures(version: models.CaseBaseVersion, terms: Terms) -> list[dict[str, Any]]:
+    rows = []
+    for name in asked(version, terms):
+        key, question = terms.question_keys[name], terms.ontology.questions[name]
+        entry = version.summary["questions"][key]
+        row = {"key": key, "question": question, "missing": version.size - entry["known"]}
+        if question.type == "number" and "range" in entry:
+            row["range"] = [number_text(float(f"{each:.6g}")) for each in entry["range"]]
+            row["outliers"] = entry["outliers"]
+        counts = [
+            (value, value_count(entry, each, terms.value_numbers.get(each)))
+            for value, each in terms.value_keys[name].items()
+        ]
+        row["values"] = [pair for pair in counts if pair[1]]
+        rows.append(row)
+    return rows
+
+
+def diagnosis_figures(version: models.CaseBaseVersion, terms: Terms) -> dict[str, Any]:
+    cases = load_cases(version, [], terms)
+    counts = [(n, terms.diagnosis_keys[n], int(has.sum())) for n, has in cases.diagnoses.items()]
+    each = np.sum([np.zeros(cases.size, dtype=int), *cases.diagnoses.values()], axis=0)
+    return {
+        "counts": sorted(counts, key=lambda count: -count[2]),
+        "without": int((each == 0).sum()),
+        "mean": float(each.mean()),
+    }

@@ -1,0 +1,139 @@
+"""An uploaded file of cases, from its preview to its import. The raw file does not outlast that."""
+
+from datetime import timedelta
+from pathlib import PurePath
+from typing import IO, Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from knowledge.engine.spelling import clean
+from knowledge.formats.cases import Plan
+from knowledge.formats.tables import Table, TableOptions, read_file, read_table
+from knowledge.models import CaseBase, CaseBaseVersion, CaseUpload
+from knowledge.services.imports import Import, store_cases
+from knowledge.services.ontology import load_ontology
+from scoreweb.accounts.models import User
+from scoreweb.errors import InputError
+from scoreweb.jobs import services as jobs
+from scoreweb.jobs.attempt import Attempt
+from scoreweb.progress import Progress, part, silent
+from scoreweb.projects.files import store
+from scoreweb.projects.models import Project
+
+ABANDONED_AFTER = timedelta(hours=12)
+QUICK_BYTES = 1024**2  # a file up to this size is previewed while the user waits, not in a job
+
+
+def upload_cases(
+    project: Project,
+    user: User,
+    file_name: str,
+    file: IO[bytes],
+    dictionary: IO[bytes] | None = None,
+    case_base: CaseBase | None = None,
+) -> CaseUpload:
+    upload = project.case_uploads.create(
+        user=user,
+        case_base=case_base,
+        name=case_base.name if case_base else clean(PurePath(file_name).stem)[:200] or "Cases",
+        file_name=clean(file_name)[-255:],
+        file=store(project, ".upload", file),
+        dictionary=store(project, ".upload", dictionary) if dictionary else "",
+    )
+    check(upload, user)
+    return upload
+
+
+def is_quick(upload: CaseUpload) -> bool:
+    return upload.file.size <= QUICK_BYTES
+
+
+def change_options(upload: CaseUpload, user: User, options: dict[str, Any]) -> None:
+    """The columns may be others now, so their roles are proposed afresh."""
+    update(upload, options=options, plan=None, preview=None)
+    check(upload, user)
+
+
+def change_plan(upload: CaseUpload, name: str, plan: Plan) -> None:
+    update(upload, name=name, plan=plan.to_json())
+
+
+def update(upload: CaseUpload, **fields: Any) -> None:
+    fields["touched_at"] = timezone.now()
+    CaseUpload.objects.filter(pk=upload.pk, version=None).update(**fields)
+    for name, value in fields.items():
+        setattr(upload, name, value)
+
+
+def check(upload: CaseUpload, user: User) -> None:
+    """Bring the preview up to date with the plan."""
+    if is_quick(upload):
+        update(upload, job=None, **previewed(upload, silent))
+    else:
+        start(upload, user, "knowledge.preview_cases", f"Reading {upload}")
+
+
+def start_import(upload: CaseUpload, user: User) -> None:
+    start(upload, user, "knowledge.import_cases", f"Importing {upload}")
+
+
+@transaction.atomic
+def start(upload: CaseUpload, user: User, task: str, title: str) -> None:
+    """A second click on the button starts no second job."""
+    current = CaseUpload.objects.select_for_update().filter(pk=upload.pk, version=None).first()
+    if current and not (current.job and current.job.active):
+        page = upload.get_absolute_url()
+        job = jobs.start(upload.project, user, task, title, page, upload_id=upload.pk)
+        update(upload, job=job, problem="")
+
+
+def table_of(upload: CaseUpload) -> Table:
+    dictionary = read_file(upload.dictionary.path) if upload.dictionary else b""
+    options = TableOptions(**upload.options, dictionary=dictionary)
+    return read_table(read_file(upload.file.path), upload.file_name, options)
+
+
+def previewed(upload: CaseUpload, progress: Progress) -> dict[str, Any]:
+    """The upload's fields after reading its file."""
+    from knowledge.formats.cases.preview import preview
+    from knowledge.formats.cases.proposal import Proposal
+
+    progress(0.05, "Reading the file")
+    try:
+        proposal = Proposal(table_of(upload), load_ontology(upload.project))
+    except InputError as error:
+        return {"preview": None, "plan": None, "problem": str(error)}
+    earlier = Plan.from_json(upload.case_base.latest.plan) if upload.case_base else None
+    plan = Plan.from_json(upload.plan) if upload.plan else proposal.plan(earlier)
+    shown = preview(proposal, plan, earlier, part(progress, 0.6, 1))
+    return {"preview": shown, "plan": plan.to_json(), "problem": shown.get("problem", "")}
+
+
+def import_upload(upload: CaseUpload, attempt: Attempt) -> None:
+    def finish(version: CaseBaseVersion) -> None:
+        if not CaseUpload.objects.filter(pk=upload.pk, version=None).exists():
+            raise InputError("The upload was discarded.")
+        upload.file, upload.dictionary, upload.plan, upload.preview = "", "", None, None
+        upload.version = version
+        upload.save()
+        jobs.family(attempt.job.pk).update(page=version.get_absolute_url())
+
+    attempt.progress(0.05, "Reading the file")
+    target = Import(
+        upload.project, attempt.job.user, upload.name, upload.file_name, upload.case_base
+    )
+    plan, progress = Plan.from_json(upload.plan or Plan().to_json()), part(attempt.progress, 0.5, 1)
+    store_cases(target, table_of(upload), plan, progress, attempt.finishing, finish)
+
+
+@transaction.atomic
+def discard(upload: CaseUpload) -> None:
+    if upload.job:
+        jobs.cancel(upload.job)
+    upload.delete()
+
+
+def discard_abandoned() -> None:
+    for upload in CaseUpload.objects.filter(touched_at__lt=timezone.now() - ABANDONED_AFTER):
+        discard(upload)

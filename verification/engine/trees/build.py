@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from math import prod
+from itertools import count
 
+from knowledge.engine.spelling import suggestion
 from scoreweb.errors import InputError
 from scoreweb.progress import Progress, part, silent
 from verification.engine.behaviour import Behaviour
@@ -14,7 +15,9 @@ from verification.engine.trees.outline import Outline
 from verification.engine.trees.reach import Reach
 from verification.engine.trees.replay import wrong_vectors
 from verification.engine.trees.table import Table
-from verification.engine.trees.view import View
+from verification.engine.trees.view import Forest, View, combinations
+from verification.engine.trees.readable import readable
+from verification.engine.trees.smallest import plain_search, smallest
 
 KINDS = ("readable", "smallest", "factorized", "c45")
 MAX_LINES = 2_000_000
@@ -50,7 +53,7 @@ def build_view(
     progress(0.85, "Replaying the view on every vector")
     if len(wrong := wrong_vectors(view, behaviour)):
         raise AssertionError(f"The {kind} view gets {len(wrong)} vectors wrong.")
-    if behaviour.size < prod(len(variable.values) for variable in behaviour.variables):
+    if behaviour.size < combinations(behaviour.variables):
         view = replace(view, partial=Reach(Outline(view), behaviour).partial())
     return replace(view, findings=find(behaviour, table))
 
@@ -60,12 +63,22 @@ def check_request(variables: Sequence[str], kind: str, first: Sequence[str]) -> 
         raise InputError(f"There is no view “{kind}”. Choose one of {', '.join(KINDS)}.")
     for name in first:
         if name not in variables:
-            raise InputError(f"There is no variable “{name}”. There are: {', '.join(variables)}.")
+            raise InputError(f"There is no variable “{name}”. {suggestion(name, variables)}")
         if first.count(name) > 1:
             raise InputError(f"“{name}” is listed twice among the first variables. List it once.")
 
 
 def _fill(view: View, behaviour: Behaviour, table: Table, progress: Progress) -> View:
-    names = [variable.name for variable in behaviour.variables]
-    tree = c45(behaviour, [names.index(name) for name in view.first], progress)
-    return replace(view, trees=(tree if view.kind == "c45" else factorize(tree, view.variables),))
+    if view.kind in ("c45", "factorized"):
+        tree = c45(behaviour, view.first, progress)
+        return replace(view, trees=(tree if view.kind == "c45" else factorize(tree, view.variables),))
+    pulses = count()
+
+    def pulse() -> None:
+        # How long a search takes is not known, so the share approaches 1 ever more slowly.
+        progress(1 - 200 / (200 + next(pulses)), "Searching for a short view")
+
+    if view.kind == "readable":
+        return readable(view, behaviour, table, pulse)
+    search = plain_search(table, view.first, pulse)
+    return replace(view, trees=(smallest(behaviour, search, view.first, Forest(), pulse),))

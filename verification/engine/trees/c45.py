@@ -41,16 +41,17 @@ class _Pack:
     codes: Ints
 
 
-def c45(behaviour: Behaviour, first: Sequence[int] = (), progress: Progress = silent) -> Node:
-    """`first` holds the positions of variables to split on before any other."""
+def c45(behaviour: Behaviour, first: Sequence[str] = (), progress: Progress = silent) -> Node:
+    """`first` names variables to split on before any other."""
     outcomes, cells = rank(behaviour.outcomes, len(behaviour.outputs))
     if len(outcomes) == 1:
         return Node(behaviour.outputs[outcomes[0]])
     growth = _Growth(behaviour, cells, outcomes)
-    levels = []
+    names = [variable.name for variable in behaviour.variables]
+    levels, fixed = [], [names.index(name) for name in first]
     while len(growth.cells):
         progress(1 - len(growth.cells) / behaviour.size, "Growing the C4.5 tree")
-        levels.append(growth.split(growth.choose(first)))
+        levels.append(growth.split(growth.choose(fixed)))
     return _assemble(behaviour, levels)
 
 

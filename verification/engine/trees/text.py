@@ -1,9 +1,7 @@
 """A view as plain text."""
 
-from math import prod
-
 from verification.engine.trees.outline import Line, Outline
-from verification.engine.trees.view import View
+from verification.engine.trees.view import View, combinations
 from verification.engine.trees.wording import finding_sentences
 
 PARTIAL = "*"
@@ -37,8 +35,7 @@ def line_text(line: Line, view: View) -> str:
 def coverage_note(view: View) -> str:
     if not view.partial:
         return ""
-    combinations = prod(len(variable.values) for variable in view.variables)
     return (
         f"{PARTIAL} Holds only for the vectors that were run, which are {view.vectors:,} of the "
-        f"{combinations:,} combinations. Nothing is known about the others."
+        f"{combinations(view.variables):,} combinations. Nothing is known about the others."
     )

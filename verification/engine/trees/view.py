@@ -1,7 +1,8 @@
 """A view: trees, the sections that they share, and the sums that they use."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from math import prod
 from typing import NamedTuple
 
 from verification.engine.behaviour import Outputs, Sum, Variable
@@ -101,6 +102,10 @@ class View:
         for number, tree in enumerate(self.trees, 1):
             yield f"t{number}", tree
         yield from self.sections.items()
+
+
+def combinations(variables: Iterable[Variable]) -> int:
+    return prod(len(variable.values) for variable in variables)
 
 
 def total_text(total: float) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby
 
+from knowledge.engine.spelling import counted
 from verification.engine.behaviour import ERROR, Variable
 from verification.engine.trees.view import Branch, Node, Region, View, total_text
 
@@ -13,10 +14,6 @@ UNKNOWN = {"", "unknown", "null"}
 COMPARISONS = ("<", ">", "≤", "≥", "=")
 # A longer list of values than this prints as "not" the others, if they are far fewer.
 LONG_LIST = 3
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def points_text(points: float) -> str:
@@ -50,7 +47,7 @@ class Wording:
         name = parent.split or ""
         if name not in self.variables:
             totals = sorted((v for each in parent.branches for v in each.values), key=float)
-            return _condition(name, _ranges(totals, branch.values, open_ends=True))
+            return _condition(name, _ranges(totals, branch.values, open_from=2))
         grouped = self.ranges and any(len(each.values) > 1 for each in parent.branches)
         return self.condition(name, branch.values, open_ends=grouped)
 
@@ -72,8 +69,11 @@ class Wording:
             return f"{variable.name} is not {either([value or '(empty)' for value in rest])}"
         # Beside a value such as "5 or more", a range with an open end would mislead.
         open_ends = open_ends and len(numbers) > 2 and {w.lower() for w in words} <= UNKNOWN
+        # 0, 1, 2 or 1, 2, 3 are grades, not samples from around a threshold.
+        grades = numbers[:3] in (["0", "1", "2"], ["1", "2", "3"])
+        ranges = _ranges(numbers, chosen, (2 if grades else 1) if open_ends else None)
         named = [value or "(empty)" for value in values if value in words]
-        return _condition(variable.name, [*_ranges(numbers, chosen, open_ends), *named])
+        return _condition(variable.name, [*ranges, *named])
 
 
 def all_of(conditions: Sequence[str]) -> str:
@@ -86,14 +86,15 @@ def _numbers(variable: Variable) -> list[str]:
     return sorted(filter(NUMBER.fullmatch, variable.values), key=float)
 
 
-def _ranges(numbers: Sequence[str], chosen: Collection[str], open_ends: bool) -> list[str]:
+def _ranges(numbers: Sequence[str], chosen: Collection[str], open_from: int | None) -> list[str]:
+    """A run of `open_from` numbers or more, at either end, prints with ≤ or ≥."""
     parts, inside = [], set(chosen)
     for taken, group in groupby(numbers, inside.__contains__):
         run = list(group)
         low, high = run[0] == numbers[0], run[-1] == numbers[-1]
         if not taken:
             continue
-        if open_ends and low != high:
+        if open_from and len(run) >= open_from and low != high:
             parts.append(f"≤ {run[-1]}" if low else f"≥ {run[0]}")
         else:
             parts.append(run[0] if len(run) == 1 else f"{run[0]} to {run[-1]}")

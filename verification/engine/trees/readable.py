@@ -1,0 +1,201 @@
+"""The `readable` view: the shortest one found with sections, sums and separate trees."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from verification.engine.behaviour import Behaviour, Sum, Variable
+from verification.engine.trees.cards import addable, in_order, members
+from verification.engine.trees.groups import separate
+from verification.engine.trees.plan import FOUND, TOTAL, Plan
+from verification.engine.trees.proposals import Offer, propose
+from verification.engine.trees.rows import Column, classes, representatives, total_column
+from verification.engine.trees.search import Search
+from verification.engine.trees.sections import repeating_policy
+from verification.engine.trees.smallest import plain_search, smallest
+from verification.engine.trees.table import Table
+from verification.engine.trees.view import Forest, View, combinations
+from verification.engine.trees.work import OutOfWork, Work
+
+# Steps for each stage. A stage that passes over all vectors gets more for a larger system.
+SECTIONS = 500_000
+SUMS = 3_000_000
+TRIAL = 250_000
+SEPARATION = 2_000_000
+SEPARATE_TREES = 2_000_000
+STEPS_A_VECTOR = 4
+# A tree this small, beside its sums, is not worth looking further for.
+SHORT = 8
+OUTSIDE = "\0"
+
+
+def readable(view: View, behaviour: Behaviour, table: Table, pulse: Callable[[], None]) -> View:
+    writer = _Writer(behaviour, view.first, pulse)
+    plan = writer.around(behaviour.card) if behaviour.card else None
+    taken = {variable.name for variable in view.variables} | {s.name for s in behaviour.derived}
+    return (plan or writer.shortest(table)).fill(view, taken, writer.forest)
+
+
+class _Writer:
+    def __init__(self, behaviour: Behaviour, first: Sequence[str], pulse: Callable[[], None]):
+        self.behaviour = behaviour
+        self.first = first
+        self.pulse = pulse
+        self.forest = Forest()
+        self.found: dict[str, Offer] = {}
+        names = dict.fromkeys([*first, *(variable.name for variable in behaviour.variables)])
+        self.places = {name: place for place, name in enumerate(names)}
+
+    def _work(self, steps: int, table: Table) -> Work:
+        return Work(steps + STEPS_A_VECTOR * table.size, self.pulse)
+
+    def around(self, card: Sum) -> Plan | None:
+        """A score's own card, and what follows from its total."""
+        table = Table.of(self.behaviour)
+        with suppress(OutOfWork):
+            plan = self._with_sums(table, [card], self._work(SUMS, table), trusted=True)
+            return replace(plan, sums={card.name: card})
+        return None
+
+    def shortest(self, table: Table) -> Plan:
+        search = plain_search(table, self.first, self.pulse)
+        plans = [self._one_tree(table, search, SUMS, []), self._separate_trees(table)]
+        best = min(filter(None, plans), key=lambda plan: plan.burden, default=None)
+        # On a full grid, a plain tree has two nodes or more for each variable that matters.
+        full = self.behaviour.size == combinations(self.behaviour.variables)
+        if best and full and best.lines <= 2 * len(table.columns) + 1:
+            return best
+        tree = smallest(self.behaviour, search, self.first, self.forest, self.pulse)
+        plain = Plan.of([tree], [], self.forest)
+        return best if best and best.burden < plain.burden else plain
+
+    def _separate_trees(self, table: Table) -> Plan | None:
+        try:
+            tables = separate(table, self.first, self._work(SEPARATION, table))
+        except OutOfWork:
+            return None
+        if len(tables) == 1:
+            return None
+        plans: list[Plan] = []
+        for each in tables:
+            search = plain_search(each, self.first, self.pulse)
+            known = [card for plan in plans for card in plan.sums.values()]
+            if not (plan := self._one_tree(each, search, SEPARATE_TREES // len(tables), known)):
+                return None
+            plans.append(plan)
+        trees = [tree for plan in plans for tree in plan.trees]
+        return Plan.of(trees, [c for plan in plans for c in plan.sums.values()], self.forest)
+
+    def _one_tree(
+        self, table: Table, search: Search | None, steps: int, known: Sequence[Sum]
+    ) -> Plan | None:
+        """Try each sum alone and with the best so far. `known` sums are in the view already."""
+        best = self._with_sections(search, [], min(steps, SECTIONS)) if search else None
+        work, tried = self._work(steps, table), set()
+
+        def burden(plan: Plan) -> float:
+            return plan.burden - sum(len(c.terms) for c in known if c.name in plan.sums)
+
+        def offer(cards: Sequence[Sum]) -> None:
+            nonlocal best
+            for sums in (cards, [*(best.sums.values() if best else ()), *cards]):
+                names = frozenset(card.name for card in sums)
+                terms = sum(len(card.terms) for card in sums if card not in known)
+                if names and names not in tried and (not best or terms < burden(best)):
+                    tried.add(names)
+                    plan = self._trial(table, list({c.name: c for c in sums}.values()), work)
+                    best = min(filter(None, [best, plan]), key=burden, default=None)
+
+        with suppress(OutOfWork):
+            given = [*known, *self.behaviour.derived]
+            given = [card for card in given if members([card]) <= set(table.columns)]
+            for card in given:
+                offer([card])
+            offer(given)
+            proposals = propose(table, search, work)
+            while not (best and best.trees[0].size <= SHORT) and (offers := next(proposals, None)):
+                offer([self._named(each) for each in offers])
+        return best
+
+    def _named(self, offer: Offer) -> Sum:
+        """A sum that was found twice keeps one name."""
+        card = in_order(offer.card, self.places)
+        for earlier in [*map(Offer, self.behaviour.derived), *self.found.values()]:
+            if offer._replace(card=replace(card, name=earlier.card.name)) == earlier:
+                return earlier.card
+        card = replace(card, name=f"{FOUND}{len(self.found)} {card.name}")
+        self.found[card.name] = offer._replace(card=card)
+        return card
+
+    def _trial(self, table: Table, sums: Sequence[Sum], work: Work) -> Plan | None:
+        """One sum that leads nowhere must not use up the work of the others."""
+        work.spend(table.size // 2)
+        own = Work(allowed := min(work.left, 2 * TRIAL), self.pulse)
+        plan = None
+        with suppress(OutOfWork):
+            plan = self._with_sums(table, sums, own)
+        work.left -= allowed - max(own.left, 0)
+        return plan
+
+    def _with_sums(
+        self, table: Table, sums: Sequence[Sum], work: Work, trusted: bool = False
+    ) -> Plan:
+        offers = [self.found.get(card.name, Offer(card)) for card in sums]
+        first = list(dict.fromkeys([*self.first, *(o.variable for o in offers if o.variable)]))
+        totals = [_total_column(offer, table) for offer in offers]
+        for column in totals:
+            table = _with_total(table, column)
+        splits = {
+            card.name: column
+            for card, column in zip(sums, totals, strict=True)
+            if trusted or addable(card)
+        }
+        table = replace(table, columns={**table.columns, **splits})
+        for card in sums:
+            table = table.without(members([card]).difference(first)) or table
+        search = Search(table, first, splits, work)
+        search.improve(better := Work(TRIAL // 2, self.pulse))
+        work.left -= TRIAL // 2 - better.left
+        return self._with_sections(search, sums, TRIAL // 2)
+
+    def _with_sections(self, search: Search, sums: Sequence[Sum], steps: int) -> Plan:
+        trees = [search.tree(self.forest)]
+        if trees[0].size > SHORT:
+            policy = repeating_policy(search, Work(steps, self.pulse))
+            trees.append(search.tree(self.forest, policy))
+        plans = [Plan.of([tree], sums, self.forest) for tree in trees]
+        return min(plans, key=lambda plan: plan.burden)
+
+
+def _total_column(offer: Offer, table: Table) -> Column:
+    """Where the sum is not meant to be used, it has one extra value, which no split can use."""
+    total = total_column(offer.card, table.columns, table.size)
+    if offer.variable not in table.columns:
+        return total
+    inside = np.isin(table.columns[offer.variable].codes, offer.codes)
+    codes = np.where(inside, total.codes.astype(np.min_scalar_type(total.width)), total.width)
+    return Column(Variable(offer.card.name, (*total.variable.values, OUTSIDE)), codes)
+
+
+def _with_total(table: Table, total: Column) -> Table:
+    """Where an output is the value of this sum, say so instead of giving the number."""
+    values = total.variable.values
+    if len(set(values).intersection(o for outputs in table.outputs for o in outputs)) < 2:
+        return table
+    both = [(table.outcomes, len(table.outputs)), (total.codes, total.width)]
+    places, count = classes(both, table.size)
+    rows, said, matched = representatives(places, count), [], []
+    for outcome, code in zip(table.outcomes[rows].tolist(), total.codes[rows].tolist(), strict=True):
+        outputs = table.outputs[outcome]
+        matched.append(values[code] if values[code] in outputs else None)
+        # A node has room for one total.
+        if not any(output.startswith(TOTAL) for output in outputs):
+            name = TOTAL + total.variable.name
+            outputs = tuple(sorted(name if output == values[code] else output for output in outputs))
+        said.append(outputs)
+    # An output of 0 or 1 often equals a count by chance.
+    if None in matched and len(set(matched) - {None}) < 3:
+        return table
+    return Table(table.columns, places.astype(np.int32), ()).saying(said)

@@ -1,0 +1,133 @@
+"""Sections: a subtree that occurs several times stands once, under a name."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import suppress
+from itertools import count, product
+from string import ascii_uppercase
+from typing import TypeVar
+
+from verification.engine.trees.search import Policy, Search, Split
+from verification.engine.trees.view import Forest, Node
+from verification.engine.trees.work import OutOfWork, Work
+
+T = TypeVar("T", bound=Hashable)
+
+# A jump costs the reader more than a line does, so small repeats stay in place.
+MIN_BRANCHES = 3
+MIN_SAVING = 3
+
+
+def choose_sections(
+    roots: Sequence[T], children: Callable[[T], Sequence[T]]
+) -> tuple[int, list[T]]:
+    """The number of lines, and the subtrees that become sections, each before those it uses."""
+    uses, below = Counter(roots), dict[T, Sequence[T]]()
+
+    def visit(node: T) -> None:
+        own = children(node)
+        for child in reversed(own):
+            uses[child] += 1
+            if child not in below:
+                visit(child)
+        below[node] = own
+
+    for root in reversed(roots):
+        if root not in below:
+            visit(root)
+    in_place: dict[T, int] = {}
+    sections, lines = [], 0
+    for node, own in below.items():
+        body = len(own) + sum([in_place[child] for child in own])
+        if body >= MIN_BRANCHES and (uses[node] - 1) * body - 1 >= MIN_SAVING:
+            sections.append(node)
+            lines += 1 + body
+            body = 0
+        in_place[node] = body
+    return lines + sum(1 + in_place[root] for root in roots), sections[::-1]
+
+
+def shared_subtrees(trees: Sequence[Node], forest: Forest) -> tuple[int, list[Node]]:
+    """`choose_sections` for finished trees. What a subtree says at its top stays in place."""
+    roots = [forest.saying(tree, ()) for tree in trees]
+    return choose_sections(roots, lambda node: [forest.saying(b.node, ()) for b in node.branches])
+
+
+def section_names() -> Iterator[str]:
+    for length in count(1):
+        yield from map("".join, product(ascii_uppercase, repeat=length))
+
+
+def repeating_policy(search: Search, work: Work) -> Policy:
+    """Splits that make subtrees repeat, which the smallest plain tree has no reason to do.
+
+    One order of the variables for the whole tree does that well. So look for a good order, and
+    then change single splits for as long as that helps.
+    """
+    search.diagram.work = work
+    climb = _Climb(search, work)
+    with suppress(OutOfWork):
+        climb.offer(search.best)
+        ordered = climb.best_order()
+        climb.refine(ordered)
+        climb.refine(search.best)
+    return climb.best.__getitem__ if climb.best else search.best
+
+
+class _Climb:
+    def __init__(self, search: Search, work: Work) -> None:
+        self.search = search
+        self.work = work
+        self.best: dict[int, Split] = {}
+        self.lines: int | None = None
+
+    def offer(self, policy: Policy) -> tuple[int, dict[int, Split]]:
+        """The lines that a policy takes, and the splits that it makes. The best one is kept."""
+        splits: dict[int, Split] = {}
+
+        def children(table: int) -> Sequence[int]:
+            while self.search.mixed(table):
+                split = splits[table] = policy(table)
+                if len(split.tables) > 1:
+                    return split.tables
+                table = split.tables[0]
+            return ()
+
+        lines, _ = choose_sections([self.search.root], children)
+        self.work.spend(3 * len(splits) + 5)
+        if self.lines is None or lines < self.lines:
+            self.lines, self.best = lines, splits
+        return lines, splits
+
+    def _in_order(self, order: Sequence[int]) -> Policy:
+        search, place = self.search, {level: index for index, level in enumerate(order)}
+        return lambda table: search.split(table, min(search.levels(table), key=place.__getitem__))
+
+    def best_order(self) -> Policy:
+        """Move one variable at a time to its best place, as in Rudell's sifting."""
+        used = [split.level for split in self.best.values()]
+        order = list(dict.fromkeys([*used, *range(len(self.search.diagram.variables))]))
+        lines, before = self.offer(self._in_order(order))[0], None
+        while lines != before:
+            before = lines
+            for level in list(order):
+                rest = [each for each in order if each != level]
+                for index in range(len(order)):
+                    moved = [*rest[:index], level, *rest[index:]]
+                    if (found := self.offer(self._in_order(moved))[0]) < lines:
+                        lines, order = found, moved
+        return self._in_order(order)
+
+    def refine(self, start: Policy) -> None:
+        (lines, splits), before = self.offer(start), None
+        while lines != before:
+            before = lines
+            for table in list(splits):
+                for split in self.search.options(table) if table in splits else ():
+                    found = self.offer(_changed(splits | {table: split}, start))
+                    if found[0] < lines:
+                        lines, splits = found
+
+
+def _changed(splits: dict[int, Split], otherwise: Policy) -> Policy:
+    return lambda table: splits.get(table) or otherwise(table)

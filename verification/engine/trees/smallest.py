@@ -1,0 +1,39 @@
+"""The `smallest` view: a plain tree with as few nodes as a bounded search finds."""
+
+from collections.abc import Callable, Sequence
+
+from verification.engine.behaviour import Behaviour
+from verification.engine.trees.c45 import c45
+from verification.engine.trees.factorize import regroup
+from verification.engine.trees.search import Search
+from verification.engine.trees.table import Table
+from verification.engine.trees.view import Forest, Node, combinations
+from verification.engine.trees.work import OutOfWork, Work
+
+FIRST_TREE = 3_000_000
+BETTER_TREES = 2_000_000
+
+
+def plain_search(table: Table, first: Sequence[str], pulse: Callable[[], None]) -> Search | None:
+    """None if the system has too little structure for even a first tree."""
+    try:
+        search = Search(table, first, (), Work(FIRST_TREE, pulse))
+    except OutOfWork:
+        return None
+    search.improve(Work(BETTER_TREES, pulse))
+    return search
+
+
+def smallest(
+    behaviour: Behaviour,
+    search: Search | None,
+    first: Sequence[str],
+    forest: Forest,
+    pulse: Callable[[], None],
+) -> Node:
+    """The search's tree, or C4.5's with its values grouped where that is smaller."""
+    if search and search.proven and behaviour.size == combinations(behaviour.variables):
+        return search.tree(forest)
+    grown = c45(behaviour, first, lambda share, message: pulse())
+    trees = [*([search.tree(forest)] if search else []), regroup(grown, behaviour.variables, forest)]
+    return min(trees, key=lambda tree: tree.size)

@@ -13,11 +13,11 @@ from verification.engine.trees.factorize import factorize
 from verification.engine.trees.findings import find
 from verification.engine.trees.outline import Outline
 from verification.engine.trees.reach import Reach
+from verification.engine.trees.readable import readable
 from verification.engine.trees.replay import wrong_vectors
+from verification.engine.trees.smallest import plain_search, smallest
 from verification.engine.trees.table import Table
 from verification.engine.trees.view import Forest, View, combinations
-from verification.engine.trees.readable import readable
-from verification.engine.trees.smallest import plain_search, smallest
 
 KINDS = ("readable", "smallest", "factorized", "c45")
 MAX_LINES = 2_000_000
@@ -71,7 +71,9 @@ def check_request(variables: Sequence[str], kind: str, first: Sequence[str]) -> 
 def _fill(view: View, behaviour: Behaviour, table: Table, progress: Progress) -> View:
     if view.kind in ("c45", "factorized"):
         tree = c45(behaviour, view.first, progress)
-        return replace(view, trees=(tree if view.kind == "c45" else factorize(tree, view.variables),))
+        return replace(
+            view, trees=(tree if view.kind == "c45" else factorize(tree, view.variables),)
+        )
     pulses = count()
 
     def pulse() -> None:

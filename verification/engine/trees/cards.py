@@ -99,7 +99,9 @@ class Design:
         """With no `base`, only the differences between totals matter, and the card starts at 0."""
         own, both = self.tables(weights)
         joint = [term for pair in both for term in self._pair_terms(pair, both[pair], own)]
-        zeros = [_zero(f, points.round(DECIMALS)) for f, points in zip(self.factors, own, strict=True)]
+        zeros = [
+            _zero(f, points.round(DECIMALS)) for f, points in zip(self.factors, own, strict=True)
+        ]
         terms = []
         for factor, points, zero in zip(self.factors, own, zeros, strict=True):
             for value, classes in _by_points(points - zero).items():

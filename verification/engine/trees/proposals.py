@@ -71,7 +71,10 @@ def _in_halves(search: Search, level: int, work: Work) -> list[Offer]:
     cards = [next(_in_part(search, half, 0, work), None) for half in halves]
     # Joint terms are costly to look for, so that waits until one half has shown a scale.
     if any(cards):
-        cards = [card or next(_in_part(search, half, MAX_PAIRS, work), None) for card, half in zip(cards, halves, strict=True)]
+        cards = [
+            card or next(_in_part(search, half, MAX_PAIRS, work), None)
+            for card, half in zip(cards, halves, strict=True)
+        ]
     name = search.diagram.variables[level].name
     return [Offer(card, name, codes) for card, codes in zip(cards, groups, strict=True) if card]
 

@@ -187,13 +187,17 @@ def _with_total(table: Table, total: Column) -> Table:
     both = [(table.outcomes, len(table.outputs)), (total.codes, total.width)]
     places, count = classes(both, table.size)
     rows, said, matched = representatives(places, count), [], []
-    for outcome, code in zip(table.outcomes[rows].tolist(), total.codes[rows].tolist(), strict=True):
+    for outcome, code in zip(
+        table.outcomes[rows].tolist(), total.codes[rows].tolist(), strict=True
+    ):
         outputs = table.outputs[outcome]
         matched.append(values[code] if values[code] in outputs else None)
         # A node has room for one total.
         if not any(output.startswith(TOTAL) for output in outputs):
             name = TOTAL + total.variable.name
-            outputs = tuple(sorted(name if output == values[code] else output for output in outputs))
+            outputs = tuple(
+                sorted(name if output == values[code] else output for output in outputs)
+            )
         said.append(outputs)
     # An output of 0 or 1 often equals a count by chance.
     if None in matched and len(set(matched) - {None}) < 3:

@@ -35,5 +35,8 @@ def smallest(
     if search and search.proven and behaviour.size == combinations(behaviour.variables):
         return search.tree(forest)
     grown = c45(behaviour, first, lambda share, message: pulse())
-    trees = [*([search.tree(forest)] if search else []), regroup(grown, behaviour.variables, forest)]
+    trees = [
+        *([search.tree(forest)] if search else []),
+        regroup(grown, behaviour.variables, forest),
+    ]
     return min(trees, key=lambda tree: tree.size)

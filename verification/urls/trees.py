@@ -1,3 +1,22 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from verification.views import comparisons, drawn, trees
+
+RUN = "verify/runs/<int:run_id>/"
+VIEW = "verify/views/<int:stored_view_id>/"
+COMPARISON = "verify/comparisons/<int:comparison_id>/"
+
+urlpatterns = [
+    path(RUN + "view/", trees.run_view, name="run_view"),
+    path(RUN + "view/build/", trees.build, name="view_build"),
+    path(VIEW, trees.detail, name="view"),
+    path(VIEW + "trace/", trees.trace, name="view_trace"),
+    path(VIEW + "drawing/", drawn.drawing, name="view_drawing"),
+    path(VIEW + "branch/", drawn.branch, name="view_branch"),
+    path(VIEW + "export/", drawn.export, name="view_export"),
+    path("verify/comparisons/", comparisons.index, name="compare"),
+    path(COMPARISON, comparisons.detail, name="comparison"),
+    path(COMPARISON + "drawing/", drawn.drawing, name="comparison_drawing"),
+    path(COMPARISON + "branch/", drawn.branch, name="comparison_branch"),
+    path(COMPARISON + "export/", drawn.export, name="comparison_export"),
+]

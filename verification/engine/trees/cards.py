@@ -18,6 +18,7 @@ Pair = tuple[int, int]
 ABSENT = {"no", "false", "absent", "none", "negative", "normal", "never", "n", "0"}
 MAX_POINTS = 20
 MAX_CELLS = 150
+MAX_STARTS = 200
 DECIMALS = 9
 
 
@@ -99,9 +100,10 @@ class Design:
         """With no `base`, only the differences between totals matter, and the card starts at 0."""
         own, both = self.tables(weights)
         joint = [term for pair in both for term in self._pair_terms(pair, both[pair], own)]
-        zeros = [
-            _zero(f, points.round(DECIMALS)) for f, points in zip(self.factors, own, strict=True)
-        ]
+        own = [points.round(DECIMALS) for points in own]
+        zeros = [_zero(factor, points) for factor, points in zip(self.factors, own, strict=True)]
+        if base is not None and round(base + sum(zeros), DECIMALS):
+            zeros = _starting_at_zero(self.factors, own, base) or zeros
         terms = []
         for factor, points, zero in zip(self.factors, own, zeros, strict=True):
             for value, classes in _by_points(points - zero).items():
@@ -164,6 +166,25 @@ def _zero(factor: Factor, points: Floats) -> float:
     if len(points) > 3 and ((steps >= 0).all() or (steps <= 0).all()):
         return float(min(points[0], points[-1]))
     return float(points.min())
+
+
+def _starting_at_zero(
+    factors: Sequence[Factor], own: Sequence[Floats], base: float
+) -> list[float] | None:
+    """A class of each variable to leave off the card so that it needs no starting points.
+
+    That makes a card of differences list just the values that changed.
+    """
+    ways: dict[float, tuple[int, list[float]]] = {round(base, DECIMALS): (0, [])}
+    for factor, points in zip(factors, own, strict=True):
+        longer: dict[float, tuple[int, list[float]]] = {}
+        for start, (left_off, zeros) in ways.items():
+            for zero in set(points.tolist()):
+                values = len(factor.values(np.flatnonzero(points == zero)))
+                way, key = (left_off + values, [*zeros, zero]), round(start + zero, DECIMALS)
+                longer[key] = max(longer.get(key, way), way)
+        ways = dict(sorted(longer.items(), key=lambda each: abs(each[0]))[:MAX_STARTS])
+    return ways[0][1] if 0 in ways else None
 
 
 def addable(card: Sum) -> bool:

@@ -24,7 +24,11 @@ def to_json(view: View) -> Json:
         "vectors": view.vectors,
         "lines": view.lines,
         "first": list(view.first),
-        "variables": [{"name": v.name, "values": list(v.values)} for v in view.variables],
+        "comparison": view.comparison,
+        "variables": [
+            {"name": v.name, "values": list(v.values), "alike": _lists(v.alike)}
+            for v in view.variables
+        ],
         "unused_variables": list(found.unused_variables),
         "never_given": list(found.never_given),
         "error_vectors": found.error_vectors,
@@ -97,7 +101,7 @@ def from_json(document: Json) -> View:
     return View(
         kind=document["kind"],
         vectors=document["vectors"],
-        variables=tuple(Variable(v["name"], tuple(v["values"])) for v in document["variables"]),
+        variables=tuple(Variable(v["name"], tuple(v["values"]), _tuples(v["alike"])) for v in document["variables"]),
         trees=trees,
         sections=sections,
         sums={name: _sum(name, card) for name, card in document["sums"].items()},
@@ -110,6 +114,7 @@ def from_json(document: Json) -> View:
             gap=document["gap"] and _region(document["gap"]),
         ),
         partial=frozenset(partial),
+        comparison=document["comparison"],
     )
 
 

@@ -9,6 +9,7 @@ import hashlib
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Literal
 
 from verification.engine.behaviour import Sum, Term
@@ -30,12 +31,18 @@ class Line:
     values: tuple[str, ...] = ()
     card: Sum | None = None
     term: Term | None = None
+    # What follows its recommendations: where to go on, or that there are none at all.
+    ending: str = ""
     children: list["Line"] = field(default_factory=list, repr=False)
 
     @property
     def root(self) -> str:
         """The id of its tree, section or card."""
         return self.id.partition(".")[0]
+
+    @property
+    def heading(self) -> str:
+        return f"card “{self.label}”" if self.kind == "card" else self.label
 
     @property
     def see(self) -> str | None:
@@ -72,12 +79,12 @@ class Outline:
         self.roots: list[Line] = []
         # For each section, the lines that lead into it.
         self.entries: dict[str, list[Line]] = {name: [] for name in view.sections}
-        self._wording = Wording(view)
+        self.wording = Wording(view)
         self._labels: dict[Node, list[tuple[str, str]]] = {}
         for number, card in enumerate(view.sums.values(), 1):
             head = self._add(Line(f"c{number}", "card", card.name, card=card))
             for index, term in enumerate(card.terms, 1):
-                when = self._wording.when(term.when)
+                when = self.wording.when(term.when)
                 self._add(
                     Line(f"{head.id}.{index}", "term", when, head, when, card=card, term=term)
                 )
@@ -97,8 +104,11 @@ class Outline:
         self._add(line)
         if node.see:
             self.entries[node.see].append(line)
+            line.ending = f"go to section {node.see}"
+        elif node.split is None and not line.says and self._silent(line):
+            line.ending = "no change" if self.view.comparison else "no recommendation"
         if node not in self._labels:
-            words = self._wording
+            words = self.wording
             self._labels[node] = [
                 (words.label(node, b), words.branch(node, b)) for b in node.branches
             ]
@@ -106,6 +116,18 @@ class Outline:
             label, condition = self._labels[node][index]
             place = f"{line.id}.{index + 1}"
             self._grow(Line(place, "branch", label, line, condition, child, values), child)
+
+    def _silent(self, leaf: Line) -> bool:
+        """Whether it is sure that nothing else is said to the vectors that end here."""
+        if len(self.view.trees) > 1:
+            return False
+        above = [leaf]
+        for line in above:
+            if line.says:
+                return False
+            further = [line.parent] if line.parent else self.entries.get(line.id, [])
+            above += [each for each in further if each not in above]
+        return True
 
     def paths(self, line_id: str) -> Iterator[Path]:
         """Every way to a line. Outside sections there is one, and it is empty."""
@@ -115,6 +137,11 @@ class Outline:
         for entry in self.entries.get(root, ()):
             for path in self.paths(entry.id):
                 yield (*path, entry.id)
+
+    def leads_to(self, line_id: str, path: Sequence[str]) -> bool:
+        """Whether there is such a line, and each step of the path enters the next one's section."""
+        steps = [self.lines.get(step) for step in (*path, line_id)]
+        return all(steps) and all(a and b and a.see == b.root for a, b in pairwise(steps))
 
     def trail(self, line_id: str, path: Sequence[str] = ()) -> list[Line]:
         """The lines from the top down to this one. With no path it starts at its own section."""

@@ -22,8 +22,7 @@ def outline_text(view: View) -> str:
 
 
 def line_text(line: Line, view: View) -> str:
-    says = [*line.says, *([f"go to section {line.see}"] if line.see else [])]
-    text = f"card “{line.label}”" if line.kind == "card" else line.label
+    text, says = line.heading, [*line.says, *filter(None, [line.ending])]
     if says:
         text += f": {'; '.join(says)}"
     if line.leaf and line.id in view.partial:

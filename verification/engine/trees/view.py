@@ -91,6 +91,7 @@ class View:
     findings: Findings = Findings()
     # The ids of the nodes whose conditions may also fit combinations that were not run.
     partial: frozenset[str] = frozenset()
+    comparison: bool = False  # its outputs are changes from an old version to a new one
 
     @property
     def lines(self) -> int:

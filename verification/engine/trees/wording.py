@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby
 
 from knowledge.engine.spelling import counted
-from verification.engine.behaviour import ERROR, Variable
+from verification.engine.behaviour import ERROR
 from verification.engine.trees.view import Branch, Node, Region, View, total_text
 
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?")
+EMPTY = "(empty)"
 UNKNOWN = {"", "unknown", "null"}
 # Values that are worded as conditions already, such as "<= 27".
 COMPARISONS = ("<", ">", "≤", "≥", "=")
@@ -30,8 +31,21 @@ class Wording:
     def __init__(self, view: View) -> None:
         self.variables = {variable.name: variable for variable in view.variables}
         self.ranges = view.kind not in ("c45", "factorized")
-        self._numbers = {variable.name: _numbers(variable) for variable in view.variables}
+        # Each variable's values, with those that they stand for.
+        self._all = {v.name: self.covered(v.name, v.values) for v in view.variables}
+        self._numbers = {
+            name: sorted(filter(NUMBER.fullmatch, values), key=float)
+            for name, values in self._all.items()
+        }
         self._said: dict[tuple[str, tuple[str, ...], bool], str] = {}
+
+    def covered(self, name: str, values: Sequence[str]) -> tuple[str, ...]:
+        variable = self.variables.get(name)
+        return tuple(e for value in values for e in (variable.covered(value) if variable else [value]))
+
+    def each(self, name: str, values: Sequence[str]) -> list[str]:
+        """A condition for each single value."""
+        return [_condition(name, [value or EMPTY]) for value in self.covered(name, values)]
 
     def label(self, parent: Node, branch: Branch) -> str:
         """How a branch reads beside its siblings."""
@@ -58,32 +72,28 @@ class Wording:
     def condition(self, name: str, values: tuple[str, ...], open_ends: bool = True) -> str:
         key = (name, values, open_ends)
         if key not in self._said:
-            self._said[key] = self._word(self.variables[name], values, open_ends)
+            self._said[key] = self._word(name, self.covered(name, values), open_ends)
         return self._said[key]
 
-    def _word(self, variable: Variable, values: tuple[str, ...], open_ends: bool) -> str:
-        numbers, chosen = self._numbers[variable.name], set(values)
-        words = set(variable.values).difference(numbers)
-        rest = [value for value in variable.values if value not in chosen]
+    def _word(self, name: str, values: tuple[str, ...], open_ends: bool) -> str:
+        numbers, chosen = self._numbers[name], set(values)
+        words = set(self._all[name]).difference(numbers)
+        rest = [value for value in self._all[name] if value not in chosen]
         if not numbers and len(values) > LONG_LIST and 0 < 2 * len(rest) < len(values):
-            return f"{variable.name} is not {either([value or '(empty)' for value in rest])}"
+            return f"{name} is not {either([value or EMPTY for value in rest])}"
         # Beside a value such as "5 or more", a range with an open end would mislead.
         open_ends = open_ends and len(numbers) > 2 and {w.lower() for w in words} <= UNKNOWN
         # 0, 1, 2 or 1, 2, 3 are grades, not samples from around a threshold.
         grades = numbers[:3] in (["0", "1", "2"], ["1", "2", "3"])
         ranges = _ranges(numbers, chosen, (2 if grades else 1) if open_ends else None)
-        named = [value or "(empty)" for value in values if value in words]
-        return _condition(variable.name, [*ranges, *named])
+        named = [value or EMPTY for value in values if value in words]
+        return _condition(name, [*ranges, *named])
 
 
 def all_of(conditions: Sequence[str]) -> str:
     if len(conditions) > 1:
         conditions = [f"({each})" if " or " in each else each for each in conditions]
     return " and ".join(conditions)
-
-
-def _numbers(variable: Variable) -> list[str]:
-    return sorted(filter(NUMBER.fullmatch, variable.values), key=float)
 
 
 def _ranges(numbers: Sequence[str], chosen: Collection[str], open_from: int | None) -> list[str]:
@@ -134,5 +144,5 @@ def _where(region: Region, wording: Wording) -> str:
     where = all_of([wording.condition(*each, open_ends=False) for each in region.where.items()])
     if region.exact:
         return f": all those with {where}." if where else "."
-    example = ", ".join(wording.condition(n, (v,), False) for n, v in region.example.items())
+    example = ", ".join(wording.each(n, [v])[0] for n, v in region.example.items())
     return f"{f', all with {where}' if where else ''}. For example: {example}."

@@ -1,0 +1,39 @@
+"""A view with its census, as one stored file."""
+
+import gzip
+import json
+from functools import cached_property
+from typing import IO
+
+from scoreweb.errors import InputError
+from verification.engine.behaviour import Behaviour
+from verification.engine.trees.census import Census, take_census
+from verification.engine.trees.document import from_json, to_json
+from verification.engine.trees.outline import Outline
+from verification.engine.trees.reach import Reach
+from verification.engine.trees.view import View
+
+SUFFIX = ".json.gz"
+MAX_BYTES = 200 * 1024**2
+
+
+def pack(view: View, behaviour: Behaviour) -> bytes:
+    """The view's own JSON, which carries the format's version, with one more key."""
+    census = take_census(Reach(Outline(view), behaviour))
+    text = json.dumps(to_json(view) | {"census": census.entries}, separators=(",", ":"))
+    return gzip.compress(text.encode(), compresslevel=3, mtime=0)
+
+
+class Bundle:
+    def __init__(self, file: IO[bytes]) -> None:
+        with gzip.open(file) as unpacked:
+            text = unpacked.read(MAX_BYTES + 1)
+        if len(text) > MAX_BYTES:
+            raise InputError("This view is too large to open. Use `scoreweb verify` for it.")
+        document = json.loads(text)
+        self.view = from_json(document)
+        self.census = Census(self.view, document["census"])
+
+    @cached_property
+    def outline(self) -> Outline:
+        return Outline(self.view)

@@ -1,0 +1,43 @@
+"""What the browser needs to draw a view."""
+
+from typing import Any
+
+from verification.engine.trees.census import Census
+from verification.engine.trees.outline import Line, Outline
+
+LISTED_ENTRIES = 4
+
+
+def drawing(outline: Outline, census: Census) -> dict[str, Any]:
+    return {
+        "lines": [_line(line, outline, census) for line in outline.lines.values()],
+        # The counts inside a section, for each path into it.
+        "counts": {
+            path: {line: entry[0] for line, entry in entries.items()}
+            for path, entries in census.entries.items()
+            if path
+        },
+    }
+
+
+def _line(line: Line, outline: Outline, census: Census) -> dict[str, Any]:
+    entries = outline.entries.get(line.id, [])
+    optional = {
+        "says": line.says,
+        "see": line.see,
+        "ending": line.ending or ("nothing more" if line.leaf and not line.says else ""),
+        "partial": line.leaf and line.id in outline.view.partial,
+        "hidden": _hidden_words(line, outline),
+        "entries": [outline.sentence(entry.id) for entry in entries[:LISTED_ENTRIES]],
+        "moreEntries": max(0, len(entries) - LISTED_ENTRIES),
+    }
+    always = {"id": line.id, "kind": line.kind, "label": line.heading}
+    return always | {"count": census.count(line.id)} | {k: v for k, v in optional.items() if v}
+
+
+def _hidden_words(line: Line, outline: Outline) -> list[str]:
+    """Each value on its own, so that a search also finds those inside a range or <other>."""
+    split = line.parent.node.split if line.parent and line.parent.node else None
+    when = line.term.when if line.term else {split: line.values} if split else {}
+    words = [each for name, values in when.items() for each in outline.wording.each(name, values)]
+    return [] if words == [line.label] else words

@@ -1,0 +1,69 @@
+"""Follow one patient through a view."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from scoreweb.errors import InputError
+from verification.engine.behaviour import Behaviour
+from verification.engine.trees.outline import Line, Outline, Path
+from verification.engine.trees.view import View, total_text
+
+
+@dataclass
+class Trace:
+    steps: list[tuple[Line, Path]] = field(default_factory=list)  # with the card lines that count
+    totals: dict[str, str] = field(default_factory=dict)
+    outputs: list[str] = field(default_factory=list)
+
+
+def vector_for(view: View, answers: Mapping[str, str]) -> dict[str, str]:
+    """The vector that stands for these answers."""
+    vector = {}
+    for variable in view.variables:
+        answer = answers.get(variable.name)
+        value = next((each for each in variable.values if answer in variable.covered(each)), None)
+        if value is None:
+            raise InputError(f"Choose one of the listed values for “{variable.name}”.")
+        vector[variable.name] = value
+    return vector
+
+
+def was_run(behaviour: Behaviour, vector: Mapping[str, str]) -> bool:
+    same = np.ones(behaviour.size, bool)
+    for variable, codes in zip(behaviour.variables, behaviour.codes, strict=True):
+        same &= codes == variable.values.index(vector[variable.name])
+    return bool(same.any())
+
+
+def trace(outline: Outline, vector: Mapping[str, str]) -> Trace:
+    """The vector must be one that was run: a view says nothing about any other."""
+    found = Trace()
+    cards = {line.label: line for line in outline.roots if line.card}
+
+    def value_of(name: str) -> str:
+        if name in cards and name not in found.totals:
+            terms = [(line, line.term) for line in cards[name].children if line.term]
+            met = [(e, t) for e, t in terms if all(vector[n] in v for n, v in t.when.items())]
+            found.steps += [(line, ()) for line, _ in met]
+            points = 0.0
+            for _, term in met:
+                points += term.points
+            found.totals[name] = total_text(outline.view.sums[name].base + points)
+        return found.totals[name] if name in cards else vector[name]
+
+    def follow(line: Line, path: Path) -> None:
+        assert line.node
+        found.outputs += [*line.node.outputs, *map(value_of, filter(None, [line.node.total]))]
+        found.steps.append((line, path))
+        if line.see:
+            follow(outline.lines[line.see], (*path, line.id))
+        elif line.node.split is not None:
+            value = value_of(line.node.split)
+            follow(next(child for child in line.children if value in child.values), path)
+
+    for root in outline.roots:
+        if root.kind == "tree":
+            follow(root, ())
+    return found

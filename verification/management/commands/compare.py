@@ -1,0 +1,54 @@
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from scoreweb.commands import FileCommand, whole_file
+from scoreweb.progress import part
+from verification.engine.trees.compare import difference, document, summary
+from verification.engine.trees.document import to_json
+from verification.engine.trees.svg import to_svg
+from verification.engine.trees.text import to_text
+from verification.systems.loading import load
+from verification.systems.union import run_on_union
+
+DIFFERENT = 1
+
+
+class Command(FileCommand):
+    help = "Print what changed between two systems. The exit status is 1 if anything did."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("old", help="a YAML file, a .dmn file, a scores .json or a table")
+        parser.add_argument("new", help="its new version, or another system")
+        parser.add_argument(
+            "--diagnosis",
+            "--decision",
+            metavar="NAME",
+            help="the score, or the DMN decision, to compare",
+        )
+        parser.add_argument("--svg", type=Path, metavar="FILE", help="also save a diagram")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        paths = options["old"], options["new"]
+        # What the user's own code prints must not get into the JSON.
+        with self.progress() as progress, redirect_stdout(sys.stderr):
+            old, new = (load(path, options["diagnosis"]) for path in paths)
+            results = run_on_union(old, new, part(progress, 0, 0.6))
+            found = difference(results[0].behaviour, results[1].behaviour)
+            view = found.view(part(progress, 0.6, 1))
+        sides = zip(paths, results, strict=True)
+        notes = [f"{path}: {note}" for path, result in sides for note in result.coverage.notes]
+        sentences = [summary(found.count, view.vectors, found.one_sided), *notes]
+        if options["svg"]:
+            with whole_file(options["svg"]) as file:
+                file.write(to_svg(view, f"From {paths[0]} to {paths[1]}", sentences).encode())
+        if options["json"]:
+            self.print_json(document(found.count, found.one_sided, notes, to_json(view)))
+        else:
+            self.stdout.write("\n".join([*sentences, *([to_text(view)] if found.count else [])]))
+        if found.count:
+            sys.exit(DIFFERENT)

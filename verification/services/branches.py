@@ -1,0 +1,59 @@
+"""What the tree page tells about one branch, and about one patient."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from scoreweb.errors import InputError
+from verification.engine.trees.outline import Line
+from verification.engine.trees.trace import Trace, trace, vector_for, was_run
+from verification.models import StoredView
+from verification.models.trees import Drawn
+from verification.services.runs import load_behaviour
+from verification.services.trees import load_census, load_outline
+
+MAX_ENTRIES = 50
+
+
+@dataclass(frozen=True)
+class Branch:
+    line: Line
+    sentence: str
+    inherited: tuple[str, ...]
+    values: tuple[str, ...]  # in full
+    count: int
+    example: Mapping[str, str]
+    on_all_paths: bool  # the count is that of every path into its section together
+    partial: bool
+    # For a line of a section: each line that leads into the section, as a sentence, and its count.
+    entries: list[tuple[str, str, int]]
+    more_entries: int
+
+
+def describe(row: Drawn, line_id: str, path: Sequence[str]) -> Branch:
+    outline, census = load_outline(row), load_census(row)
+    if not outline.leads_to(line_id, path):
+        raise InputError("The view has no such branch.")
+    line = outline.lines[line_id]
+    entries = outline.entries.get(line.root, [])
+    split = line.parent.node.split if line.parent and line.parent.node else None
+    return Branch(
+        line=line,
+        sentence=outline.sentence(line_id, path),
+        inherited=outline.inherited(line_id, path),
+        values=outline.wording.covered(split or "", line.values),
+        count=census.count(line_id, path),
+        example=census.example(line_id, path),
+        on_all_paths=bool(entries) and not (path and census.knows(path)),
+        partial=line_id in outline.view.partial,
+        entries=[(e.id, outline.sentence(e.id), census.count(e.id)) for e in entries[:MAX_ENTRIES]],
+        more_entries=max(0, len(entries) - MAX_ENTRIES),
+    )
+
+
+def trace_patient(stored: StoredView, answers: Mapping[str, str]) -> Trace | None:
+    """None if this combination of answers was not run."""
+    outline = load_outline(stored)
+    vector = vector_for(outline.view, answers)
+    if outline.view.partial and not was_run(load_behaviour(stored.run), vector):
+        return None
+    return trace(outline, vector)

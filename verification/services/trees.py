@@ -1,0 +1,150 @@
+"""Asking for a run's views and for comparisons, and reading them."""
+
+import json
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+from django.core.files.storage import default_storage
+from django.db import transaction
+
+from scoreweb.accounts.models import User
+from scoreweb.errors import InputError
+from scoreweb.jobs import services as jobs
+from scoreweb.projects.history import record
+from verification.engine.trees import compare
+from verification.engine.trees.build import KINDS, check_request
+from verification.engine.trees.bundle import Bundle
+from verification.engine.trees.census import Census
+from verification.engine.trees.document import to_json
+from verification.engine.trees.outline import Outline
+from verification.engine.trees.svg import to_svg
+from verification.engine.trees.text import to_text
+from verification.engine.trees.view import View
+from verification.models import Comparison, Run, StoredView
+from verification.models.trees import Drawn
+
+MAX_LINES = 100_000
+EXPORTS = {"txt": "text/plain", "svg": "image/svg+xml", "json": "application/json"}
+
+
+def queue_views(run: Run, user: User | None) -> None:
+    """Call this in the transaction that finishes a run."""
+    for kind in KINDS:
+        _queue(run, user, kind, [])
+
+
+@transaction.atomic
+def request_view(run: Run, user: User | None, kind: str, first: Sequence[str] = ()) -> StoredView:
+    """The view, built or on its way. Asking again gives the same one."""
+    _check_finished(run)
+    check_request(variable_names(run), kind, first)
+    Run.objects.select_for_update().get(pk=run.pk)
+    known = run.views.count()
+    stored = _queue(run, user, kind, list(first))
+    if run.views.count() > known:
+        action = f"asked for {stored}"
+        record(run.system.project, user, "verification", action, subject_key=run.system.key)
+    return stored
+
+
+def variable_names(run: Run) -> list[str]:
+    """Those that its views can ask about."""
+    folded = run.fold and run.fold["variable"]
+    return [variable.name for variable in run.variables if variable.name != folded]
+
+
+def _queue(run: Run, user: User | None, kind: str, first: list[str]) -> StoredView:
+    stored = next((each for each in run.views.filter(kind=kind) if each.first == first), None)
+    stored = stored or run.views.create(kind=kind, first=first, user=user)
+    title = f"Building the {kind} view of {run}"
+    _start(stored, user, "verification.view", title, stored_view_id=stored.pk)
+    return stored
+
+
+def _start(row: Drawn, user: User | None, task: str, title: str, **arguments: int) -> None:
+    """Also starts again a row whose job has stopped, or did not come along in an archive."""
+    if not row.finished and not (row.job and row.job.active):
+        page = row.get_absolute_url()
+        row.job = jobs.start(row.system.project, user, task, title, page, **arguments)
+        row.save(update_fields=["job"])
+
+
+def _check_finished(run: Run) -> None:
+    if not run.finished:
+        raise InputError(f"{run} has not finished. Wait for it, or resume it.")
+
+
+def default_view(run: Run) -> StoredView | None:
+    return next((each for each in run.views.filter(kind=KINDS[0]) if not each.first), None)
+
+
+@transaction.atomic
+def request_comparison(old: Run, new: Run, user: User | None) -> Comparison:
+    """The comparison, made or on its way. Asking again gives the same one."""
+    if old == new:
+        raise InputError("Choose two different runs.")
+    if old.system.project_id != new.system.project_id:
+        raise InputError("Both runs must be in one project.")
+    _check_finished(old)
+    _check_finished(new)
+    Run.objects.select_for_update().get(pk=new.pk)
+    comparison, created = new.comparisons.get_or_create(old=old, defaults={"user": user})
+    title = f"Comparing {old} with {new}"
+    _start(comparison, user, "verification.comparison", title, comparison_id=comparison.pk)
+    if created:
+        action = f"compared {old} with {new}"
+        record(new.system.project, user, "verification", action, subject_key=new.system.key)
+    return comparison
+
+
+def comparison_summary(comparison: Comparison) -> str:
+    return compare.summary(comparison.changed, comparison.vectors, comparison.one_sided)
+
+
+@lru_cache(maxsize=4)
+def _bundle(name: str) -> Bundle:
+    """A stored file never changes, and its name is never used again."""
+    with default_storage.open(name) as file:
+        return Bundle(file)
+
+
+def _opened(row: Drawn) -> Bundle:
+    if not row.ready:
+        raise InputError(row.refusal or "This view is not built yet.")
+    return _bundle(row.file.name)
+
+
+def load_view(row: Drawn) -> View:
+    return _opened(row).view
+
+
+def load_outline(row: Drawn) -> Outline:
+    return _opened(row).outline
+
+
+def load_census(row: Drawn) -> Census:
+    return _opened(row).census
+
+
+def document_of(row: Drawn) -> Mapping[str, Any]:
+    """What `verify --json` or `compare --json` prints."""
+    view = to_json(load_view(row))
+    if isinstance(row, Comparison):
+        return compare.document(row.changed, row.one_sided, row.notes, view)
+    assert isinstance(row, StoredView)
+    return view | {key: getattr(row.run, key) for key in ("asked", "exhaustive", "exclusions", "notes")}
+
+
+def export(row: Drawn, suffix: str) -> str:
+    """`suffix` is one of `EXPORTS`."""
+    if suffix == "json":
+        return json.dumps(document_of(row), ensure_ascii=False)
+    if isinstance(row, StoredView):
+        notes = [f"Excluded: {each['text']}" for each in row.run.exclusions] + row.run.notes
+    else:
+        assert isinstance(row, Comparison)
+        notes = [comparison_summary(row), *row.notes]
+    if suffix == "svg":
+        return to_svg(load_view(row), str(row), notes)
+    return "\n".join([str(row), *notes, "", to_text(load_view(row)), ""])

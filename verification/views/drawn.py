@@ -1,0 +1,58 @@
+"""What the drawn tree fetches, and its downloads: for a run's view and a comparison alike."""
+
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
+
+from scoreweb.errors import InputError
+from scoreweb.projects.access import project_view
+from scoreweb.projects.models import Project, Role
+from verification.engine.trees import drawing as drawings
+from verification.models.trees import Drawn
+from verification.services import trees
+from verification.services.branches import describe
+from verification.views.comparisons import find_comparison
+from verification.views.trees import find_view
+
+
+def _built(project: Project, stored_view_id: int = 0, comparison_id: int = 0) -> Drawn:
+    row: Drawn = (
+        find_view(project, stored_view_id)
+        if stored_view_id
+        else find_comparison(project, comparison_id)
+    )
+    if not row.ready:
+        raise Http404
+    return row
+
+
+@project_view(Role.REVIEWER)
+def drawing(request: HttpRequest, project: Project, **ids: int) -> HttpResponse:
+    row = _built(project, **ids)
+    document = drawings.drawing(trees.load_outline(row), trees.load_census(row))
+    return JsonResponse(document, json_dumps_params={"separators": (",", ":")})
+
+
+@project_view(Role.REVIEWER)
+def branch(request: HttpRequest, project: Project, **ids: int) -> HttpResponse:
+    row = _built(project, **ids)
+    try:
+        described = describe(row, request.GET.get("line", "t1"), request.GET.getlist("path"))
+    except InputError as error:
+        raise Http404(str(error)) from None
+    context = {"branch": described, "view": trees.load_view(row)}
+    return render(request, "verification/trees/_branch.html", context)
+
+
+@project_view(Role.REVIEWER)
+def export(request: HttpRequest, project: Project, **ids: int) -> HttpResponse:
+    row, suffix = _built(project, **ids), request.GET.get("as", "txt")
+    if suffix not in trees.EXPORTS:
+        raise Http404
+    disposition = content_disposition_header(True, f"{slugify(str(row))[:120]}.{suffix}")
+    return HttpResponse(
+        trees.export(row, suffix),
+        content_type=f"{trees.EXPORTS[suffix]}; charset=utf-8",
+        headers={"Content-Disposition": disposition},
+    )

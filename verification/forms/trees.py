@@ -40,5 +40,7 @@ class CompareForm(forms.Form):
         if self.possible:
             chosen = next((run for run in runs if str(run.pk) == new), runs[0])
             others = (run for run in runs if run != chosen)
-            before = max(others, key=lambda run: (run.system_id == chosen.system_id, run.pk < chosen.pk))
+            before = max(
+                others, key=lambda run: (run.system_id == chosen.system_id, run.pk < chosen.pk)
+            )
             self.initial = {"old": before, "new": chosen}

@@ -21,7 +21,7 @@ class Branch:
     inherited: tuple[str, ...]
     values: tuple[str, ...]  # in full
     count: int
-    example: Mapping[str, str]
+    example: list[tuple[str, str]]
     on_all_paths: bool  # the count is that of every path into its section together
     partial: bool
     # For a line of a section: each line that leads into the section, as a sentence, and its count.
@@ -42,7 +42,7 @@ def describe(row: Drawn, line_id: str, path: Sequence[str]) -> Branch:
         inherited=outline.inherited(line_id, path),
         values=outline.wording.covered(split or "", line.values),
         count=census.count(line_id, path),
-        example=census.example(line_id, path),
+        example=list(census.example(line_id, path).items()),
         on_all_paths=bool(entries) and not (path and census.knows(path)),
         partial=line_id in outline.view.partial,
         entries=[(e.id, outline.sentence(e.id), census.count(e.id)) for e in entries[:MAX_ENTRIES]],

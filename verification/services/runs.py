@@ -18,6 +18,7 @@ from verification.models.systems import Kind
 from verification.services import sources
 from verification.services.subjects import has_changed, subject_of, system_of
 from verification.services.systems import add_version, check_idle
+from verification.services.trees import queue_views
 from verification.systems.base import Subject
 from verification.systems.running import Coverage, Plan, plan
 from verification.systems.storage import read_behaviour
@@ -63,6 +64,7 @@ def finish(run: Run, file: str, vectors: int) -> None:
     run.file, run.vectors, run.finished_at = file, vectors, timezone.now()
     run.save(update_fields=["file", "vectors", "finished_at"])
     run.chunks.all().delete()
+    queue_views(run, run.user)
 
 
 @transaction.atomic

@@ -133,7 +133,9 @@ def document_of(row: Drawn) -> Mapping[str, Any]:
     if isinstance(row, Comparison):
         return compare.document(row.changed, row.one_sided, row.notes, view)
     assert isinstance(row, StoredView)
-    return view | {key: getattr(row.run, key) for key in ("asked", "exhaustive", "exclusions", "notes")}
+    return view | {
+        key: getattr(row.run, key) for key in ("asked", "exhaustive", "exclusions", "notes")
+    }
 
 
 def export(row: Drawn, suffix: str) -> str:

@@ -1,3 +1,4 @@
 """Importing this package registers the app's tasks."""
 
 from verification.tasks import systems as systems
+from verification.tasks import trees as trees

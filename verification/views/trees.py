@@ -3,6 +3,7 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from scoreweb.errors import InputError
@@ -29,9 +30,9 @@ def run_view(request: MemberRequest, project: Project, run_id: int) -> HttpRespo
     run = get_object_or_404(Run, system__project=project, pk=run_id)
     if not run.finished:
         return redirect(run)
-    if stored := trees.default_view(run):
-        return redirect(stored)
-    return render(request, "verification/trees/unbuilt.html", {"run": run})
+    return redirect(
+        trees.default_view(run) or reverse("verification:run_details", args=[project.pk, run.pk])
+    )
 
 
 @project_view(Role.REVIEWER)
@@ -52,13 +53,14 @@ def detail(request: MemberRequest, project: Project, stored_view_id: int) -> Htt
     }
     if stored.ready:
         view = trees.load_view(stored)
-        wording = Wording(view)
+        wording, example = Wording(view), trees.load_census(stored).example("t1")
         context |= {
             "view": view,
             "findings": list(finding_sentences(view)),
             "combinations": combinations(view.variables),
-            "choices": [(v.name, wording.covered(v.name, v.values)) for v in view.variables],
-            "example": list(trees.load_census(stored).example("t1").values()),
+            "choices": [
+                (v.name, wording.covered(v.name, v.values), example[v.name]) for v in view.variables
+            ],
         }
     return render(request, "verification/trees/view.html", context)
 
@@ -86,4 +88,5 @@ def trace(request: HttpRequest, project: Project, stored_view_id: int) -> HttpRe
         found = trace_patient(stored, dict(zip(names, request.GET.getlist("value"), strict=False)))
     except InputError as error:
         return render(request, "verification/trees/_trace.html", {"error": error}, status=422)
-    return render(request, "verification/trees/_trace.html", {"trace": found, "run": stored.run})
+    context = {"trace": found, "totals": found and found.totals.items(), "run": stored.run}
+    return render(request, "verification/trees/_trace.html", context)

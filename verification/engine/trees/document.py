@@ -101,7 +101,10 @@ def from_json(document: Json) -> View:
     return View(
         kind=document["kind"],
         vectors=document["vectors"],
-        variables=tuple(Variable(v["name"], tuple(v["values"]), _tuples(v["alike"])) for v in document["variables"]),
+        variables=tuple(
+            Variable(v["name"], tuple(v["values"]), _tuples(v["alike"]))
+            for v in document["variables"]
+        ),
         trees=trees,
         sections=sections,
         sums={name: _sum(name, card) for name, card in document["sums"].items()},

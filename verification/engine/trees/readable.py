@@ -172,7 +172,7 @@ class _Writer:
 def _total_column(offer: Offer, table: Table) -> Column:
     """Where the sum is not meant to be used, it has one extra value, which no split can use."""
     total = total_column(offer.card, table.columns, table.size)
-    if offer.variable not in table.columns:
+    if offer.variable is None or offer.variable not in table.columns:
         return total
     inside = np.isin(table.columns[offer.variable].codes, offer.codes)
     codes = np.where(inside, total.codes.astype(np.min_scalar_type(total.width)), total.width)

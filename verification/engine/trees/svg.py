@@ -79,7 +79,9 @@ class _Page:
         for row in wrap(text, NOTE_WRAP):
             self.bottom += ROW
             weight = ' font-weight="bold"' if bold else ""
-            self.shapes.append(f'<text x="{MARGIN}" y="{self.bottom - 4}"{weight}>{_text(row)}</text>\n')
+            self.shapes.append(
+                f'<text x="{MARGIN}" y="{self.bottom - 4}"{weight}>{_text(row)}</text>\n'
+            )
             self.right = max(self.right, MARGIN + round(len(row) * LETTER))
 
     def place(self, box: _Box, left: int, width: int = 0) -> int:

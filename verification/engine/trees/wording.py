@@ -41,7 +41,9 @@ class Wording:
 
     def covered(self, name: str, values: Sequence[str]) -> tuple[str, ...]:
         variable = self.variables.get(name)
-        return tuple(e for value in values for e in (variable.covered(value) if variable else [value]))
+        return tuple(
+            e for value in values for e in (variable.covered(value) if variable else [value])
+        )
 
     def each(self, name: str, values: Sequence[str]) -> list[str]:
         """A condition for each single value."""

@@ -1,13 +1,15 @@
 import sys
 from contextlib import redirect_stdout
+from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
 
-from scoreweb.commands import FileCommand
+from scoreweb.commands import FileCommand, whole_file
 from scoreweb.progress import part
 from verification.engine.trees.build import KINDS, build_view, check_request
 from verification.engine.trees.document import to_json
+from verification.engine.trees.svg import to_svg
 from verification.engine.trees.text import to_text
 from verification.systems.loading import load
 from verification.systems.running import run
@@ -33,6 +35,7 @@ class Command(FileCommand):
             metavar="VARIABLE",
             help="ask about this variable before the others (can repeat)",
         )
+        parser.add_argument("--svg", type=Path, metavar="FILE", help="also save a diagram")
 
     def handle(self, *args: Any, **options: Any) -> None:
         # What the user's own code prints must not get into the JSON.
@@ -43,6 +46,9 @@ class Command(FileCommand):
             stage = part(progress, 0.6, 1)
             view = build_view(result.behaviour, options["view"], options["first"], stage)
         coverage = result.coverage
+        if options["svg"]:
+            with whole_file(options["svg"]) as file:
+                file.write(to_svg(view, options["system"], coverage.sentences()).encode())
         if options["json"]:
             self.print_json(to_json(view) | coverage.to_json())
         else:

@@ -30,7 +30,8 @@ def origin_of(url: str) -> str:
         raise InputError("The address must be a whole URL, such as https://cds.example.org/advice.")
     if address.userinfo:
         raise InputError("The address must not hold a user name or password. Use the token.")
-    return f"{address.scheme}://{address.netloc.decode()}"
+    usual = ":443" if address.scheme == "https" else ":80"
+    return f"{address.scheme}://{address.netloc.decode().removesuffix(usual)}"
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,8 @@ from verification.engine.inputs import Input, Value, Vectors, joined
 from verification.engine.space import MAX_COMBINATIONS, Space, count_text
 from verification.systems.base import Selection, Subject, System, outputs_of, spell
 
+# What a download puts before text that a spreadsheet would take for a formula.
+FORMULA_GUARD = re.compile(r"^'(?=[-=+@])")
 DECIMAL_COMMA = re.compile(r"-?[0-9]+,[0-9]+")
 
 
@@ -130,9 +132,12 @@ def _missing(space: Space, vectors: Vectors) -> list[str]:
 
 
 def _place(variable: Input, cell: str) -> int | None:
-    """Also as a spreadsheet saves the value, or as it was sent to one."""
-    spellings = (cell, cell.removeprefix("'"), _with_point(cell))
-    return next((at for at in map(variable.find, spellings) if at is not None), None)
+    exact = variable.find(cell)
+    return variable.find(_with_point(cell)) if exact is None else exact
+
+
+def _texts(column: tables.Column) -> list[str]:
+    return [FORMULA_GUARD.sub("", text) for text in column.texts()]
 
 
 def _with_point(cell: str) -> str:
@@ -142,7 +147,8 @@ def _with_point(cell: str) -> str:
 def _input(name: str, cells: Sequence[str]) -> Input:
     """Values keep their spelling and their order, except that numbers are sorted."""
     values = [
-        Value(cell, Value.read(_with_point(cell)).meaning if cell else None) for cell in cells
+        Value(cell, Value.read(_with_point(cell)).meaning if cell else None)
+        for cell in dict.fromkeys(cells)
     ]
     numbers = [(v.meaning, at) for at, v in enumerate(values) if isinstance(v.meaning, Decimal)]
     unknown = [value for value in values if value.meaning is None]
@@ -161,9 +167,9 @@ def read_system_table(data: bytes, file_name: str, sheet: str = "") -> Table:
     *inputs, last = named
     if not any(last.texts()):
         raise InputError(f"The last column, “{last.name}”, is empty. Fill it with the outputs.")
-    outputs = encode((outputs_of(cell.split("|")) for cell in last.texts()), key=tuple)
+    outputs = encode((outputs_of(cell.split("|")) for cell in _texts(last)), key=tuple)
     return Table(
-        columns={column.name: Column(column.texts(), column.codes) for column in inputs},
+        columns={FORMULA_GUARD.sub("", c.name): Column(_texts(c), c.codes) for c in inputs},
         outputs=Column(outputs.values, outputs.codes[last.codes]),
         lines=read.lines,
         remarks=read.notes,

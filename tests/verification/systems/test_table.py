@@ -1,0 +1,112 @@
+import io
+
+import openpyxl
+import pytest
+
+from scoreweb.errors import InputError
+from tests.verification.systems.spaces import answers_of, rows_of, space_of
+from verification.systems.base import Subject
+from verification.systems.function import Function
+from verification.systems.listing import behaviour_csv, vectors_csv, vectors_workbook
+from verification.systems.running import run
+from verification.systems.table import read_system_table
+
+TABLE = "age,sex,output\n70,f,screen|advise\n70,m,advise | screen\n9,f,\n9,m,None\n"
+AWKWARD = """variables:
+  "=dose": [-1.5, 2, null]
+  note: ["=1+1", "a, \\"b\\"", 1-2, "+"]
+  smoker: [true, false]
+"""
+
+
+def result_of(text, yaml="{}"):
+    table = read_system_table(text.encode(), "table.csv")
+    return run(Subject(table, space_of(yaml, table)))
+
+
+def test_a_table_is_read_as_it_is_spelled():
+    result = result_of(TABLE)
+    assert result.coverage.exhaustive
+    assert result.behaviour.variables[0].values == ("9", "70")
+    assert rows_of(result.behaviour) == {
+        ("70", "f"): ("advise", "screen"),
+        ("70", "m"): ("advise", "screen"),
+        ("9", "f"): (),
+        ("9", "m"): ("None",),
+    }
+
+
+def test_a_row_twice_counts_once():
+    assert result_of(TABLE + "9,m,None\n").behaviour.size == 4
+
+
+def test_contradictory_rows_are_named():
+    with pytest.raises(
+        InputError, match="rows 5 and 6 give “None” and “wait” for age = 9, sex = m"
+    ):
+        result_of(TABLE + "9,m,wait\n")
+
+
+def test_missing_and_extra_rows_are_reported_and_the_run_is_not_exhaustive():
+    coverage = result_of(TABLE, "variables: {age: [70, 80]}").coverage
+    assert (coverage.asked, coverage.exhaustive) == (2, False)
+    assert coverage.notes == (
+        "Extra: 2 rows with a value outside the input space, left out (rows 4 and 5).",
+        "Missing: no row for 2 of 4 vectors, such as age = 80, sex = f.",
+    )
+
+
+def test_a_constraint_can_explain_the_missing_rows():
+    text = TABLE + "40,f,wait\n"
+    assert not result_of(text).coverage.exhaustive
+    assert result_of(text, "exclude: [age = 40 and sex = m]").coverage.exhaustive
+
+
+def test_a_wide_sparse_table_is_not_enumerated():
+    rows = [",".join(str((row >> at % 3) & 1) for at in range(80)) + f",o{row}" for row in range(8)]
+    result = result_of("\n".join([",".join(f"v{at}" for at in range(80)) + ",output", *rows]))
+    assert (result.behaviour.size, result.coverage.exhaustive) == (8, False)
+
+
+def test_values_come_back_as_a_spreadsheet_saves_them():
+    text = "Dose;smoker;output\n1,5;TRUE;a\n2,0;TRUE;b\n"
+    table = read_system_table(text.encode(), "t.csv")
+    space = space_of("variables: {dose: [1.5, 2], smoker: [true]}")
+    found = rows_of(run(Subject(table, space)).behaviour)
+    assert found == {("1.5", "true"): ("a",), ("2", "true"): ("b",)}
+
+
+def test_downloaded_vectors_hold_no_formula_and_come_back_whole():
+    space = space_of(AWKWARD)
+    head, *lines = "".join(vectors_csv(space)).splitlines()
+    assert (head, lines[0]) == ("\ufeff'=dose,note,smoker,output", "-1.5,'=1+1,true,")
+    filled = "\n".join([head, *(f"{line}answer {at % 3}" for at, line in enumerate(lines))])
+
+    book = openpyxl.load_workbook(io.BytesIO(vectors_workbook(space, space.size)))
+    assert all(cell.data_type != "f" for row in book.active for cell in row)
+    for at in range(space.size):
+        book.active.cell(at + 2, 4, f"answer {at % 3}")
+    book.save(saved := io.BytesIO())
+
+    results = [
+        run(Subject(read_system_table(data, "back"), space))
+        for data in (filled.encode(), saved.getvalue())
+    ]
+    assert all(result.coverage.exhaustive for result in results)
+    assert rows_of(results[0].behaviour) == rows_of(results[1].behaviour)
+
+
+def test_a_downloaded_run_reads_as_the_same_system():
+    subject = Subject(Function(lambda v: ["+ fluids", v["note"]]), space_of(AWKWARD))
+    behaviour = run(subject).behaviour
+    table = read_system_table("".join(behaviour_csv(behaviour)).encode(), "run.csv")
+    assert answers_of(table) == rows_of(behaviour)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [("output\na\nb\n", "a column for each input"), ("a,output\n1,\n2,\n", "empty")],
+)
+def test_a_table_without_inputs_or_outputs_is_refused(text, words):
+    with pytest.raises(InputError, match=words):
+        result_of(text)

@@ -1,0 +1,73 @@
+from tests.verification.systems.models import age_limit
+from tests.verification.systems.spaces import rows_of, space_of
+from verification.engine.inputs import Input, Value
+from verification.systems.base import Subject
+from verification.systems.dmn.system import DecisionModel
+from verification.systems.function import Function
+from verification.systems.table import read_system_table
+from verification.systems.union import run_on_union, united
+
+
+def subject(system, yaml="{}"):
+    system = Function(system) if callable(system) else system
+    return Subject(system, space_of(yaml, system))
+
+
+def table(text, yaml="{}"):
+    return subject(read_system_table(text.encode(), "t.csv"), yaml)
+
+
+def differences(old, new):
+    results = run_on_union(old, new)
+    assert results[0].behaviour.variables == results[1].behaviour.variables
+    before, after = (rows_of(result.behaviour) for result in results)
+    return {vector for vector in before | after if before.get(vector) != after.get(vector)}
+
+
+def test_a_moved_threshold_shows():
+    old, new = (subject(DecisionModel(age_limit(limit))) for limit in (60, 65))
+    assert differences(old, new) == {("60",), ("61",), ("64",)}
+
+
+def test_each_side_is_given_only_its_own_variables():
+    old = subject(lambda v: len(v), "variables: {a: [1, 2]}")
+    new = subject(lambda v: v["b"], "variables: {b: [1, 5], a: [1.0, 2]}")
+    assert differences(old, new) == {("1", "5"), ("2", "5")}
+
+
+def test_a_vector_is_left_out_only_if_both_sides_exclude_it():
+    old = subject(lambda v: "same", "variables: {a: [1, 2, 3]}\nexclude: [a > 1]")
+    new = subject(lambda v: v["a"], "variables: {a: [1, 2, 3]}\nexclude: [a = 3]")
+    assert differences(old, new) == {("1",), ("2",)}
+
+
+def test_a_table_lacks_the_vectors_that_it_cannot_be_asked_for():
+    old, new = table("age,output\n59,wait\n60,screen\n"), subject(DecisionModel(age_limit(60)))
+    assert differences(old, new) == {("61",)}
+    first, second = run_on_union(old, new)
+    assert "cannot be asked for 1" in first.coverage.notes[0]
+    assert (first.coverage.exhaustive, second.coverage.exhaustive) == (False, True)
+
+
+def test_two_tables_need_not_share_their_order_of_rows_or_columns():
+    old = table("a,b,output\n1,x,p\n2,y,q\n3,y,q\n")
+    assert differences(old, table("b,a,output\ny,2.0,q\nx,1,r\n")) == {("1", "x"), ("3", "y")}
+
+
+def test_a_folded_system_is_compared_with_a_plain_one():
+    fold = "fold: {variable: drug, keep: [fine], reject: [bad]}"
+    critic = table("age,drug,output\n1,a,fine\n1,b,bad\n2,a,fine\n2,b,fine\n", fold)
+    assert differences(critic, table("age,output\n1,a\n2,a\n")) == {("2",)}
+
+
+def test_values_stay_alike_only_where_both_sides_agree():
+    def grouped(*groups):
+        return [Input("x", tuple(Value(g[0], g[0], tuple(map(Value.of, g[1:]))) for g in groups))]
+
+    (merged,) = united(grouped("ab", "cde"), grouped("ac", "bde"))
+    assert [merged.variable.covered(v) for v in merged.variable.values] == [
+        ("a",),
+        ("b",),
+        ("c",),
+        ("d", "e"),
+    ]

@@ -1,7 +1,7 @@
 """What every kind of system offers, and how any answer becomes a set of recommendations."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import Enum
@@ -54,6 +54,10 @@ class System(ABC):
             raise InputError(NO_VARIABLES)
         if lacking := sorted(own - given):
             raise InputError(f"The system needs the variable “{lacking[0]}”, which is not listed.")
+
+    def also_reads(self) -> Collection[str]:
+        """Variables that are not in its own space, but that matter if another system has them."""
+        return ()
 
     def select(self, space: Space) -> Selection | None:
         """None, unless the system cannot be asked for every vector of the space."""

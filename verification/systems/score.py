@@ -1,7 +1,8 @@
 """One diagnosis's ScoreWeb score as a system. Its output is the diagnosis's state."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -51,6 +52,9 @@ class ScoreSystem(System):
             exclude=tuple(self._impossible()),
             recommendations=tuple(state for state, _, _ in self.score.thresholds.bands()),
         )
+
+    def also_reads(self) -> Collection[str]:
+        return self.rule_base.questions.keys()
 
     def select(self, space: Space) -> Selection | None:
         if space.size <= MAX_COMBINATIONS:
@@ -110,6 +114,8 @@ class ScoreSystem(System):
             value: tuple(at for at, each in enumerate(findings) if _covers(each, question, value))
             for value in question.values
         }
+        if any(question.name in pair for pair in self._related):
+            fired[YES] = YES  # it also answers another question, so it is like no other value
         return [self._choice(question.name, fired)]
 
     def _choice(self, name: str, fired: dict[str, Hashable]) -> Input:
@@ -122,24 +128,25 @@ class ScoreSystem(System):
         listed = (Value(first.label, first.meaning, (*rest,)) for first, *rest in groups.values())
         return Input(name, tuple(listed))
 
+    @cached_property
+    def _related(self) -> list[tuple[str, str]]:
+        """Pairs of a general and a more specific question that both have rules."""
+        return [
+            (general, specific)
+            for general in self.findings
+            for specific in specialisations(self.rule_base.questions, [general])[1:]
+            if specific in self.findings
+        ]
+
     def _impossible(self) -> Iterator[str]:
         """A yes to a specific question is a yes to the general one."""
-        for general in self.findings:
-            for specific in specialisations(self.rule_base.questions, [general])[1:]:
-                told_apart = all(
-                    Value.of(YES) in self._inputs(self.rule_base.questions[name])[0].values
-                    for name in (general, specific)
-                    if name in self.findings
-                )
-                if specific in self.findings and told_apart:
-                    broad, narrow = quoted(general), quoted(specific)
-                    yield f'{narrow} = "{YES}" and ({broad} != "{YES}" or {broad} = null)'
+        for general, specific in (map(quoted, pair) for pair in self._related):
+            yield f'{specific} = "{YES}" and ({general} != "{YES}" or {general} = null)'
 
     def _cases(self, vectors: Vectors) -> CaseBase:
         columns = vectors.columns()
         answers: dict[str, NDArray[Any]] = {}
-        for name in self.findings:
-            question = self.rule_base.questions[name]
+        for name, question in self.rule_base.questions.items():
             given = {
                 value: columns[v] for v, value in self._variables(name).items() if v in columns
             }

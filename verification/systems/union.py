@@ -132,7 +132,8 @@ def _can_select(side: Subject, complete: bool) -> bool:
 def _run(own: Plan, widened: Subject, vectors: Vectors, whole: bool, progress: Progress) -> Result:
     """The system is given only its own variables, so it is not asked the same thing twice."""
     system, notes = own.system, own.system.notes()
-    names = [each.name for each in own.space.inputs]
+    read = {*(each.name for each in own.space.inputs), *system.also_reads()}
+    names = [each.name for each in vectors.inputs if each.name in read]
     wanted = vectors.size
     if isinstance(system, Table):
         vectors = vectors.take(np.flatnonzero(system.rows_of(vectors.only(names)) >= 0))

@@ -119,7 +119,7 @@ def test_a_long_sum_is_not_deep():
 
 def test_any_text_gives_a_value_or_a_clear_error():
     pieces = 'a b.c 1 .5 1e9 "x" ( ) [ ] .. , + - * / ** = != < >= and or not in between if then'
-    pieces = [*pieces.split(), *"else null true ? max( count( ` ' {".split()]
+    pieces = [*pieces.split(), *["else", "null", "true", "?", "max(", "count(", "`", "'", "{"]]
     draw, values = random.Random(1), 0
     for _ in range(4000):
         text = " ".join(draw.choices(pieces, k=draw.randint(1, 7)))

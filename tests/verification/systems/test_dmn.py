@@ -137,7 +137,8 @@ def test_thresholds_are_traced_through_knowledge_models_and_contexts():
     old = f"""<businessKnowledgeModel name="is old"><encapsulatedLogic>
         <formalParameter name="person"/>{expression("person.age >= 65")}
         </encapsulatedLogic></businessKnowledgeModel>"""
-    context = f"""<context><contextEntry><variable name="who"/>{expression("patient")}</contextEntry>
+    context = f"""<context>
+        <contextEntry><variable name="who"/>{expression("patient")}</contextEntry>
         <contextEntry>{expression("is old(who)")}</contextEntry></context>"""
     found = answers_of(DecisionModel(model(old, decision("D", context))))
     assert found == {("64",): ("false",), ("65",): ("true",), ("66",): ("true",)}

@@ -43,7 +43,7 @@ def test_an_exception_is_an_output_but_a_lost_connection_is_not():
     def offline(vector):
         raise ConnectionError("no database")
 
-    with pytest.raises(InputError, match="could not answer.*no database"):
+    with pytest.raises(InputError, match=r"could not answer.*no database"):
         answers_of(offline, SPACE)
 
 

@@ -92,9 +92,11 @@ def test_an_error_for_one_vector_is_its_output(fault, output):
 
 
 def test_a_slow_answer_is_asked_again_and_then_stops_the_run():
-    with serving(lambda asked: time.sleep(0.5)) as server:
-        with pytest.raises(InputError, match=r"within 0\.1 s \(2 tries\)"):
-            ask(server, timeout=0.1, retries=1)
+    with (
+        serving(lambda asked: time.sleep(0.5)) as server,
+        pytest.raises(InputError, match=r"within 0\.1 s \(2 tries\)"),
+    ):
+        ask(server, timeout=0.1, retries=1)
 
 
 @pytest.mark.parametrize("header", [lambda: 1, lambda: formatdate(time.time() + 2, usegmt=True)])
@@ -105,17 +107,22 @@ def test_retry_after_is_honoured(header):
 
 
 def test_a_redirect_is_not_followed():
-    with serving(advice) as other, serving(lambda _: (307, "", {"Location": other.url})) as server:
-        with pytest.raises(InputError, match="redirects are not followed"):
-            ask(server)
+    with (
+        serving(advice) as other,
+        serving(lambda _: (307, "", {"Location": other.url})) as server,
+        pytest.raises(InputError, match="redirects are not followed"),
+    ):
+        ask(server)
     assert other.asked == []
 
 
 def test_answers_at_random_are_caught():
     draw = random.Random(0)
-    with serving(lambda asked: draw.random() < 0.5) as server:
-        with pytest.raises(InputError, match=r"answers vary.*For age = \d+ it answered"):
-            ask(server, f"variables: {{age: {list(range(100))}}}")
+    with (
+        serving(lambda asked: draw.random() < 0.5) as server,
+        pytest.raises(InputError, match=r"answers vary.*For age = \d+ it answered"),
+    ):
+        ask(server, f"variables: {{age: {list(range(100))}}}")
 
 
 def test_concurrency_is_used_and_limited():

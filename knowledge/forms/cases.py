@@ -11,7 +11,7 @@ from knowledge.engine.intervals import Cutoff, Interval
 from knowledge.engine.ontology import MAX_NAME
 from knowledge.engine.spelling import clean
 from knowledge.formats.cases import ColumnPlan, Plan
-from knowledge.formats.cases.plan import KINDS
+from knowledge.formats.cases.plan import KINDS, read_recoding
 from knowledge.formats.ontology.bounds import read_number
 from knowledge.formats.tables.table import check_size
 from knowledge.services.case_lists import CaseFilter
@@ -98,12 +98,7 @@ def edited_column(plan: ColumnPlan, codes: Mapping[str, Any], given: dict[str, s
     if separator := clean(given.get("separator", "")[:5]):
         changes["separator"] = separator
     if "recode" in given:
-        pairs = [item.rpartition("=") for item in items(given["recode"])]
-        if not all(old.strip() for old, _, _ in pairs):
-            raise InputError(
-                f"For “{plan.column}”, write “Read cells as” like this: <0.5 = 0.25 | m = male."
-            )
-        changes["recode"] = tuple((old.strip(), new.strip()) for old, _, new in pairs)
+        changes["recode"] = tuple(map(read_recoding, items(given["recode"])))
     return replace(plan, **changes)
 
 

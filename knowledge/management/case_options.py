@@ -8,6 +8,7 @@ from knowledge.engine.casebase import CaseBase, generalised
 from knowledge.engine.ontology import Ontology, Question
 from knowledge.engine.spelling import quoted
 from knowledge.formats.cases import Choices, Plan, Reading, answers_to
+from knowledge.formats.cases.plan import read_recoding
 from knowledge.formats.ontology.reader import read_ontology
 from knowledge.formats.tables import Table, TableOptions, read_file, read_table
 from scoreweb.commands import whole
@@ -31,6 +32,7 @@ def add_file_options(parser: ArgumentParser) -> None:
     add("--footer-rows", type=whole(0, 10**6), metavar="N", help="rows at the end to leave out")
     add("--dictionary", metavar="FILE", help="the data dictionary of a REDCap export")
     add("--unknown", action="append", metavar="CODE", help="a cell that means “unknown”")
+    add("--read-as", action="append", metavar="CELL=TEXT", help="such as “<0.5=0.25” or “m=male”")
 
 
 def add_case_options(parser: ArgumentParser) -> None:
@@ -88,6 +90,7 @@ def choices_of(options: Options) -> Choices:
     repeated: dict[str, Any] = {name: tuple(options.get(name) or ()) for name in lists}
     return Choices(
         **repeated,
+        recode=tuple(map(read_recoding, options["read_as"] or ())),
         patient=options.get("patient", ""),
         decimal=options["decimal"],
         skip_undiagnosed=options.get("skip_undiagnosed", False),

@@ -94,15 +94,19 @@ def question_figures(version: models.CaseBaseVersion, terms: Terms) -> list[dict
         entry = version.summary["questions"][key]
         row = {"key": key, "question": question, "missing": version.size - entry["known"]}
         if question.type == "number" and "range" in entry:
-            row["range"] = [number_text(float(f"{each:.6g}")) for each in entry["range"]]
+            row["range"] = [number_text(round(each, decimals(question))) for each in entry["range"]]
             row["outliers"] = entry["outliers"]
         counts = [
             (value, value_count(entry, each, terms.value_numbers.get(each)))
             for value, each in terms.value_keys[name].items()
         ]
-        row["values"] = [pair for pair in counts if pair[1]]
+        row["values"] = sorted((pair for pair in counts if pair[1]), key=lambda pair: -pair[1])
         rows.append(row)
     return rows
+
+
+def decimals(question: Question) -> int:
+    return len(number_text(question.step or 1e-6).partition(".")[2])
 
 
 def diagnosis_figures(version: models.CaseBaseVersion, terms: Terms) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from knowledge.engine.summary import number_figures, value_counts
 from knowledge.formats.cases import Choices, Plan, Reading
 from knowledge.formats.ontology.merging import merged
 from knowledge.formats.tables import Table, TableOptions, read_table
+from knowledge.formats.tables.table import QUOTE
 from knowledge.services.ontology import Terms, change_terms, load_ontology, load_terms
 from scoreweb.accounts.models import User
 from scoreweb.errors import InputError
@@ -57,7 +58,7 @@ def import_cases(
     choices = replace(choices, diagnoses=(*choices.diagnoses, *diagnoses))
     table = read_table(data, file_name, options)
     earlier = Plan.from_json(case_base.latest.plan) if case_base else None
-    plan = Proposal(table, load_ontology(project)).chosen(choices, earlier)
+    plan = Proposal(table, load_ontology(project), name).chosen(choices, earlier)
     return store_cases(Import(project, user, name, file_name, case_base), table, plan)
 
 
@@ -169,6 +170,7 @@ def summarise(reading: Reading, terms: Terms, plan: Plan) -> dict[str, Any]:
             terms.diagnosis_keys[name]: {"known": int(has.sum())}
             for name, has in cases.diagnoses.items()
         },
-        "notes": reading.notes,
+        # Without what a row that was left out says, which could be a name.
+        "notes": [note.partition(QUOTE)[0] for note in reading.notes],
         "left_out": [each.column for each in plan.columns if each.role == "ignored"],
     }

@@ -5,6 +5,7 @@ from pathlib import PurePath
 from typing import IO, Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from knowledge.engine.spelling import clean
@@ -17,6 +18,7 @@ from scoreweb.accounts.models import User
 from scoreweb.errors import InputError
 from scoreweb.jobs import services as jobs
 from scoreweb.jobs.attempt import Attempt
+from scoreweb.jobs.models import ACTIVE
 from scoreweb.progress import Progress, part, silent
 from scoreweb.projects.files import store
 from scoreweb.projects.models import Project
@@ -51,17 +53,25 @@ def is_quick(upload: CaseUpload) -> bool:
 
 def change_options(upload: CaseUpload, user: User, options: dict[str, Any]) -> None:
     """The columns may be others now, so their roles are proposed afresh."""
-    update(upload, options=options, plan=None, preview=None)
+    update_idle(upload, options=options, plan=None, preview=None)
     check(upload, user)
 
 
 def change_plan(upload: CaseUpload, name: str, plan: Plan) -> None:
-    update(upload, name=name, plan=plan.to_json())
+    update_idle(upload, name=name, plan=plan.to_json())
+
+
+def pending(upload: CaseUpload) -> QuerySet[CaseUpload]:
+    return CaseUpload.objects.filter(pk=upload.pk, version=None)
 
 
 def update(upload: CaseUpload, **fields: Any) -> None:
-    fields["touched_at"] = timezone.now()
-    CaseUpload.objects.filter(pk=upload.pk, version=None).update(**fields)
+    pending(upload).update(**fields, touched_at=timezone.now())
+
+
+def update_idle(upload: CaseUpload, **fields: Any) -> None:
+    """Unless a job has it: the page's last check can end after Import was pressed."""
+    pending(upload).exclude(job__state__in=ACTIVE).update(**fields, touched_at=timezone.now())
     for name, value in fields.items():
         setattr(upload, name, value)
 
@@ -69,7 +79,7 @@ def update(upload: CaseUpload, **fields: Any) -> None:
 def check(upload: CaseUpload, user: User) -> None:
     """Bring the preview up to date with the plan."""
     if is_quick(upload):
-        update(upload, job=None, **previewed(upload, silent))
+        update_idle(upload, job=None, **previewed(upload, silent))
     else:
         start(upload, user, "knowledge.preview_cases", f"Reading {upload}")
 
@@ -81,7 +91,7 @@ def start_import(upload: CaseUpload, user: User) -> None:
 @transaction.atomic
 def start(upload: CaseUpload, user: User, task: str, title: str) -> None:
     """A second click on the button starts no second job."""
-    current = CaseUpload.objects.select_for_update().filter(pk=upload.pk, version=None).first()
+    current = pending(upload).select_for_update().first()
     if current and not (current.job and current.job.active):
         page = upload.get_absolute_url()
         job = jobs.start(upload.project, user, task, title, page, upload_id=upload.pk)
@@ -101,18 +111,20 @@ def previewed(upload: CaseUpload, progress: Progress) -> dict[str, Any]:
 
     progress(0.05, "Reading the file")
     try:
-        proposal = Proposal(table_of(upload), load_ontology(upload.project))
+        table = table_of(upload)
     except InputError as error:
         return {"preview": None, "plan": None, "problem": str(error)}
     earlier = Plan.from_json(upload.case_base.latest.plan) if upload.case_base else None
+    proposal = Proposal(table, load_ontology(upload.project), upload.name)
     plan = Plan.from_json(upload.plan) if upload.plan else proposal.plan(earlier)
     shown = preview(proposal, plan, earlier, part(progress, 0.6, 1))
-    return {"preview": shown, "plan": plan.to_json(), "problem": shown.get("problem", "")}
+    proposed = {} if upload.plan else {"plan": plan.to_json()}
+    return {"preview": shown, "problem": shown.get("problem", "")} | proposed
 
 
 def import_upload(upload: CaseUpload, attempt: Attempt) -> None:
     def finish(version: CaseBaseVersion) -> None:
-        if not CaseUpload.objects.filter(pk=upload.pk, version=None).exists():
+        if not pending(upload).exists():
             raise InputError("The upload was discarded.")
         upload.file, upload.dictionary, upload.plan, upload.preview = "", "", None, None
         upload.version = version

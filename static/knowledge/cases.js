@@ -33,7 +33,7 @@ function setUpPreview(form) {
   form.addEventListener("change", (event) => {
     const { target } = event;
     if (target.name.startsWith("kind-")) takeRole(target.closest("tr"), target.value);
-    if (target.id === "only-remarks") event.stopPropagation();
+    if ("view" in target.dataset) event.stopPropagation();
     if (target.id === "diagnosis-column" && target.value) {
       takeRole(row(target.value), target.selectedOptions[0].dataset.kind);
       row(target.value).scrollIntoView({ block: "center" });

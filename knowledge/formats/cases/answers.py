@@ -25,6 +25,7 @@ class ColumnReader:
         self.cells, self.plan, self.lines = cells, plan, lines
         self.codes = cells.column.codes
         self.report = Report(plan.column)
+        self.oddities = ""
         self.recoded = {at: clean(new) for old, new in plan.recode for at in cells.find(old)}
         self.unknown = [at for at in found(cells, plan.unknown) if at not in self.recoded]
 
@@ -35,7 +36,10 @@ class ColumnReader:
 
     def note_unknown(self, odd: list[int], expected: str) -> None:
         self.remark(self.unknown, "Read as unknown: {}.")
-        self.remark(odd, f"Not {expected}, so read as unknown: {{}}.")
+        if odd:
+            where = places(self.cells.column, odd, self.lines)
+            self.report.remarks.append(f"Not {expected}, so read as unknown: {where}.")
+            self.oddities = f"They hold {where}."
         self.report.odd = int(self.cells.counts[odd].sum())
 
     def numbers(self, question: Question, decimal: str) -> tuple[Question, NDArray[Any]]:

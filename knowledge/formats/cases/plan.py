@@ -1,9 +1,10 @@
 """What is to be done with each column of a file."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal, Self
 
 from knowledge.engine.ontology import QuestionType
+from scoreweb.errors import InputError
 
 ColumnRole = Literal["question", "diagnosis", "patient", "information", "ignored"]
 NO_ANSWERS = "it has no answers"
@@ -72,5 +73,19 @@ class Choices:
     patient: str = ""
     unknown: tuple[str, ...] = ()
     none: tuple[str, ...] = ()
+    recode: tuple[tuple[str, str], ...] = ()
     decimal: str = ""
     skip_undiagnosed: bool = False
+
+    def applied(self, plan: ColumnPlan) -> ColumnPlan:
+        """With the codes that hold for all questions."""
+        if plan.role != "question":
+            return plan
+        return replace(plan, unknown=plan.unknown + self.unknown, recode=plan.recode + self.recode)
+
+
+def read_recoding(text: str) -> tuple[str, str]:
+    old, _, new = text.rpartition("=")
+    if not old.strip():
+        raise InputError(f"“{text}” does not say how to read a cell. Write it as “<0.5 = 0.25”.")
+    return old.strip(), new.strip()

@@ -42,7 +42,10 @@ def preview(
         ):
             column["remarks"].append(remark)
             column["attention"] = True
-    return shown | figures(reading)
+    to_check = [
+        each.column for each, c in zip(plan.columns, columns, strict=True) if c["attention"]
+    ]
+    return shown | figures(reading) | {"to_check": to_check}
 
 
 def describe(proposal: Proposal, plan: ColumnPlan) -> dict[str, Any]:

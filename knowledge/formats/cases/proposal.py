@@ -30,10 +30,14 @@ OUT_OF_RANGE = (-9999, -999, -99, -9, 999, 9999, 99999)
 class Proposal:
     """The columns of one table, seen with the questions that are known already."""
 
-    def __init__(self, table: Table, ontology: Ontology) -> None:
+    def __init__(self, table: Table, ontology: Ontology, source: str = "") -> None:
+        """`source` names the case base, in a project that may hold others."""
         self.table, self.ontology = table, ontology
         self.cells = {column.name: Cells(column) for column in table.columns}
-        self.questions = match_questions(table, ontology)
+        # One file's “column 1” is not another's.
+        taken = not {*ontology.questions, *ontology.diagnoses}.isdisjoint(table.names)
+        self.prefix = f"{source[:100]}: " if source and taken and not table.has_header else ""
+        self.questions = {} if self.prefix else match_questions(table, ontology)
         self.file_codes = file_codes(list(self.cells.values()))
 
     def plan(self, earlier: Plan | None = None) -> Plan:
@@ -90,7 +94,13 @@ class Proposal:
             kind = type_of(cells, separator)
         unknown = self.unknown_codes(cells, kind, known)
         return ColumnPlan(
-            name, "question", kind, known.name if known else name, unknown, (), separator
+            name,
+            "question",
+            kind,
+            known.name if known else self.prefix + name,
+            unknown,
+            (),
+            separator,
         )
 
     def unknown_codes(self, cells: Cells, kind: str, known: Question | None) -> tuple[str, ...]:
@@ -113,7 +123,7 @@ class Proposal:
         answers = {whole(folded[text]) for text in folded if text not in unknown}
         plural = not answers and fold_name(name) == "diagnoses"
         if declared.type != "multiple" and answers <= PRESENT | ABSENT and not plural:
-            return ColumnPlan(name, "diagnosis", "yes/no", name, unknown)
+            return ColumnPlan(name, "diagnosis", "yes/no", self.prefix + name, unknown)
         none = (
             declared.codes.get(text, text)
             for text, meant in folded.items()
@@ -146,7 +156,7 @@ class Proposal:
         if choices.patient:
             name = self.table.column(choices.patient).name
             columns[name] = replace(columns[name], role="patient")
-        plans = (replace(each, unknown=each.unknown + choices.unknown) for each in columns.values())
+        plans = map(choices.applied, columns.values())
         earlier = earlier or Plan()
         skip = choices.skip_undiagnosed or earlier.skip_undiagnosed
         return Plan(tuple(plans), choices.decimal or earlier.decimal, skip)

@@ -36,8 +36,7 @@ def read_answers(table: Table, questions: Mapping[str, Question], choices: Choic
             f"The file has a column for none of the questions, such as {quoted(questions, 3)}. "
             f"Its columns are {quoted(table.names, 5)}."
         )
-    columns = (proposal.question(name) for name in proposal.questions)
-    plans = tuple(replace(each, unknown=each.unknown + choices.unknown) for each in columns)
+    plans = tuple(choices.applied(proposal.question(name)) for name in proposal.questions)
     reader = CaseReader(proposal, Plan(plans, choices.decimal), closed=True)
     for column in plans:
         reader.read(column)
@@ -97,6 +96,12 @@ class CaseReader:
         reader.report.name = question.name
         alone = CaseBase(Ontology(), self.table.size, {"": answers}, {})
         reader.report.known = int(alone.known("").sum())
+        if reader.report.odd > max(4, 3 * reader.report.known):
+            raise InputError(
+                f"Most cells of the column “{reader.plan.column}” do not fit the {question.type} "
+                f"question “{question.name}”. {reader.oddities} Say how to read them or that they "
+                "are unknown (--read-as and --unknown in a command), or correct the type."
+            )
 
     def question_of(self, plan: ColumnPlan, column: Column) -> Question:
         ontology = self.proposal.ontology
@@ -166,9 +171,9 @@ class CaseReader:
         notes, lines, information = list(self.table.notes), self.table.lines, self.information
         if count := int(self.undiagnosed.sum()):
             fate = (
-                "They are left out."
+                "Such cases are left out."
                 if self.plan.skip_undiagnosed
-                else "They count as not having it."
+                else "It counts as absent there."
             )
             notes.append(f"A diagnosis is unknown in {counted(count, 'case')}. {fate}")
             if self.plan.skip_undiagnosed:

@@ -13,6 +13,7 @@ import numpy as np
 from knowledge.engine.spelling import fold, quoted
 from knowledge.formats.tables.grid import Grid, Integers
 from knowledge.formats.tables.table import (
+    QUOTE,
     Column,
     Table,
     TableOptions,
@@ -186,7 +187,7 @@ def left_out(judge: Judge, rows: list[int], what: str = "a footer") -> list[str]
     if not rows:
         return []
     start = quoted([" ".join(judge.cells(rows[0]))])
-    return [f"Left out {rows_text(judge.grid.lines[rows])}, as {what}: {start}."]
+    return [f"Left out {rows_text(judge.grid.lines[rows])}, as {what}.{QUOTE}{start}."]
 
 
 def check_widths(grid: Grid, body: Integers, names: list[str]) -> list[str]:

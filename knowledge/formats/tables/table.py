@@ -14,6 +14,7 @@ from scoreweb.errors import InputError
 MAX_BYTES = 400 * 1024**2
 MAX_CELLS = 50_000_000
 MAX_COLUMNS = 5_000
+QUOTE = " It reads "  # in a note, before the text of a row that was left out
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,12 @@ def _spelled(value: Value) -> str:
     if not isinstance(value.meaning, str):
         return value.label if _bare(value.label) == value else Value.of(value.meaning).label
     text = value.meaning
-    plain = text and text == text.strip() and not set(text) & set(',"\n') and _bare(text) == value
+    plain = (
+        text
+        and text == text.strip()
+        and not set(text) & set(',"\n')
+        and _bare(text).meaning == text
+    )
     return text if plain else json.dumps(text, ensure_ascii=False)
 
 

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
@@ -13,6 +14,12 @@ from knowledge.engine.findings import AnswerFinding
 # The lowest qps of the paper's categories from S-2 upwards. Below the first lies S-3.
 CATEGORY_BOUNDS = (Fraction(-9, 10), Fraction(-1, 2), 0, Fraction(1, 2), Fraction(9, 10))
 CATEGORY_GRADES = (-3, -2, -1, 1, 2, 3)
+
+
+@lru_cache(maxsize=64)
+def as_typed(number: float) -> Fraction:
+    """A tenth for 0.1, and not the binary number that is nearest to it."""
+    return Fraction(str(number))
 
 
 @dataclass(frozen=True)
@@ -55,7 +62,7 @@ class FourfoldTable:
         doubled = max(2 * abs(self.determinant) - (self.n if self.yates else 0), 0)
         return self.n * doubled**2 / (4 * self.margins)
 
-    @property
+    @cached_property
     def p_value(self) -> float:
         return math.erfc(math.sqrt(self.chi2 / 2))
 
@@ -65,7 +72,8 @@ class FourfoldTable:
 
     def reaches(self, threshold_c: float) -> bool:
         """Whether |φ| ≥ threshold_c, in whole numbers, so that a φ on the threshold is kept."""
-        return self.determinant**2 >= Fraction(str(threshold_c)) ** 2 * self.margins
+        least = as_typed(threshold_c)
+        return (self.determinant * least.denominator) ** 2 >= least.numerator**2 * self.margins
 
     @property
     def exact_qps(self) -> Fraction:
@@ -79,7 +87,7 @@ class FourfoldTable:
         """The quasi-probabilistic score: precision × (1 − false alarm rate), with φ's sign."""
         return float(self.exact_qps)
 
-    @property
+    @cached_property
     def grade(self) -> int:
         """The paper's category, from −3 for S-3 to 3 for S3, or 0 without any association."""
         qps = self.exact_qps

@@ -37,10 +37,15 @@ def best_threshold(levels: NDArray[Any], with_it: NDArray[Any], without: NDArray
     """For the best F1, given a `tally`. It lies midway in a gap between totals, for a margin."""
     if not len(levels) or levels[-1] < 1:
         return 1
-    found, flagged = np.cumsum(with_it[::-1])[::-1], np.cumsum((with_it + without)[::-1])[::-1]
-    best = int(np.argmax(np.where(levels >= 1, found / (flagged + found[0]), -1)))
+    best = int(np.argmax(np.where(levels >= 1, f1_by_threshold(with_it, without), -1)))
     below = max(int(levels[best - 1]), 0) if best else 0
     return (below + int(levels[best]) + 1) // 2
+
+
+def f1_by_threshold(with_it: NDArray[Any], without: NDArray[Any]) -> NDArray[np.float64]:
+    """The F1 of diagnosing from each level of a `tally` upwards."""
+    found, flagged = np.cumsum(with_it[::-1])[::-1], np.cumsum((with_it + without)[::-1])[::-1]
+    return np.asarray(2 * found / (flagged + found[0]))
 
 
 def _safe_to_exclude(

@@ -82,9 +82,8 @@ def tally(totals: NDArray[Any], truth: Mask) -> tuple[NDArray[Any], NDArray[Any]
     return levels, with_it, counts - with_it
 
 
-def auroc(totals: NDArray[Any], truth: Mask) -> float | None:
-    """The chance that a case with the diagnosis outranks one without. A tie counts half."""
-    _, with_it, without = tally(totals, truth)
+def auroc(with_it: NDArray[Any], without: NDArray[Any]) -> float | None:
+    """From a `tally`: the chance that a case with the diagnosis outranks one without it."""
     wins = with_it @ (np.cumsum(without) - without / 2)
     return share(float(wins), int(with_it.sum()) * int(without.sum()))
 

@@ -37,13 +37,13 @@ class Candidates:
         opposites = np.concatenate([menu.opposites for menu in menus])
         self.opposites = np.where(opposites < 0, -1, opposites + self.firsts[self.owners])
 
-        self._first_bins = np.cumsum([0, *(menu.members.shape[1] for menu in menus)])
+        self.first_bins = np.cumsum([0, *(menu.members.shape[1] for menu in menus)])
         self._bins_of_cases, self._fullest = self._bin_matrix(cases.size)
         self._edges = self._edge_matrix()
         everyone = np.ones((cases.size, 1))
         self.counts = self.sums(everyone)[:, 0]
         self._bin_counts = self.bin_sums(everyone)[:, 0]
-        self.known = cases.size - self._bin_counts[self._first_bins[self.owners]]
+        self.known = cases.size - self._bin_counts[self.first_bins[self.owners]]
         self._copies: dict[int, NDArray[np.intp]] = {}
 
     def finding(self, candidate: int) -> AnswerFinding:
@@ -61,7 +61,7 @@ class Candidates:
             owner = self.owners[candidate]
             first, end = self.firsts[owner : owner + 2]
             members = self.options[owner].menu.members
-            in_bins = self._bin_counts[self._first_bins[owner] : self._first_bins[owner + 1]]
+            in_bins = self._bin_counts[self.first_bins[owner] : self.first_bins[owner + 1]]
             both = members @ (members[candidate - first] * in_bins)
             size, count, counts = in_bins.sum(), self.counts[candidate], self.counts[first:end]
             margins = count * (size - count) * counts * (size - counts)
@@ -84,7 +84,7 @@ class Candidates:
 
     def bin_sums(self, columns: Floats, subset: Any = None) -> Floats:
         sums: Floats = (self._bins_of_cases if subset is None else subset) @ columns
-        others = np.add.reduceat(sums, self._first_bins[:-1])
+        others = np.add.reduceat(sums, self.first_bins[:-1])
         sums[self._fullest] = np.ones(len(columns)) @ columns - others
         return sums
 
@@ -92,7 +92,7 @@ class Candidates:
         """Bins by cases. Each question's fullest bin is left empty, since it follows from the
         others, and most answers in a case base are “no” or unknown."""
         fullest, entries = [], np.zeros((len(self.options), size), dtype=np.int32)
-        for row, each, first in zip(entries, self.options, self._first_bins, strict=False):
+        for row, each, first in zip(entries, self.options, self.first_bins, strict=False):
             counts = np.bincount(each.bins)
             numbers = np.arange(first + 1, first + 1 + len(counts))
             numbers[counts.argmax()] = 0
@@ -101,15 +101,13 @@ class Candidates:
         stored = entries.T != 0
         bins = entries.T[stored] - 1
         starts = np.append(0, np.cumsum(stored.sum(axis=1))).astype(np.int32)
-        shape = self._first_bins[-1], size
+        shape = self.first_bins[-1], size
         return sparse.csc_array((np.ones(len(bins)), bins, starts), shape), np.array(fullest)
 
     def _edge_matrix(self) -> Any:
         """Findings by bins: +1 at the last bin of each run of members, and −1 just before it."""
         rows, columns, signs = [], [], []
-        for each, first, first_bin in zip(
-            self.options, self.firsts, self._first_bins, strict=False
-        ):
+        for each, first, first_bin in zip(self.options, self.firsts, self.first_bins, strict=False):
             edges = each.menu.members.astype(np.int8)
             edges[:, :-1] -= each.menu.members[:, 1:]
             row, column = edges.nonzero()
@@ -117,5 +115,5 @@ class Candidates:
             columns.append(column + first_bin)
             signs.append(edges[row, column])
         places = np.concatenate(rows), np.concatenate(columns)
-        shape = self.size, self._first_bins[-1]
+        shape = self.size, self.first_bins[-1]
         return sparse.csr_array((np.concatenate(signs).astype(float), places), shape)

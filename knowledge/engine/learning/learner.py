@@ -1,18 +1,19 @@
 """Learning a rule base from cases, with either learner."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from knowledge.engine.casebase import CaseBase
-from knowledge.engine.findings import StateFinding
+from knowledge.engine.casebase import CaseBase, Mask
+from knowledge.engine.findings import Finding, StateFinding
 from knowledge.engine.fitting import fit_risk, fit_thresholds, fixed_thresholds
 from knowledge.engine.learning.paper import PaperLearner
-from knowledge.engine.learning.settings import MIN_CASES, Settings
+from knowledge.engine.learning.selection import selected, too_few
+from knowledge.engine.learning.settings import Settings
 from knowledge.engine.learning.tuned import TunedLearner
+from knowledge.engine.scale import Scale
 from knowledge.engine.score import Rule, RuleBase, Score, needed_questions
-from scoreweb.errors import InputError
 from scoreweb.progress import Progress, part, silent
 
 # Picking the highest risk is wrong for the cases whose diagnosis has no score.
@@ -23,6 +24,10 @@ LEARNERS: dict[str, type[PaperLearner | TunedLearner]] = {
     "tuned": TunedLearner,
 }
 
+NO_RULES = "No finding is tied closely enough to this diagnosis to make a rule."
+
+Verdict = tuple[Score | None, str | None]  # a diagnosis's score, and a note on it
+
 
 @dataclass(frozen=True)
 class Learned:
@@ -31,90 +36,77 @@ class Learned:
 
 
 def learn(cases: CaseBase, settings: Settings, progress: Progress = silent) -> Learned:
-    cases = selected(cases, settings)
-    learner = LEARNERS[settings.method](asked(cases, settings), part(progress, 0, 0.2))
-    rules = {}
-    for done, diagnosis in enumerate(names := learnable(cases)):
-        progress(0.2 + 0.8 * done / len(names), f"Learning {diagnosis}")
-        rules[diagnosis] = learner.rules(diagnosis, settings)
-    return finish(cases, settings, rules)
+    return learn_each(cases, [settings], progress)[0]
 
 
-def selected(cases: CaseBase, settings: Settings) -> CaseBase:
-    """The cases with only the diagnoses that are to be learned."""
-    for kind, wanted, present in (
-        ("diagnosis", settings.diagnoses, cases.diagnoses),
-        ("question", settings.questions, cases.answers),
-    ):
-        if missing := [name for name in wanted or () if name not in present]:
-            raise InputError(f"The cases have no {kind} “{missing[0]}”.")
-        if not (present if wanted is None else wanted):
-            raise InputError(f"Learning needs at least one {kind}.")
-    names = cases.diagnoses if settings.diagnoses is None else set(settings.diagnoses)
-    return replace(cases, diagnoses={d: has for d, has in cases.diagnoses.items() if d in names})
+def learn_each(
+    cases: CaseBase, variants: Sequence[Settings], progress: Progress = silent
+) -> list[Learned]:
+    """What `learn` gives for each of some settings from `variants_of`, sharing the work."""
+    cases = selected(cases, variants[0])
+    methods = list(dict.fromkeys(settings.method for settings in variants))
+    share = 0.2 / len(methods)
+    learners = {
+        method: LEARNERS[method](cases, variants[0], part(progress, at * share, (at + 1) * share))
+        for at, method in enumerate(methods)
+    }
+    verdicts: list[dict[str, Verdict]] = [{} for _ in variants]
+    for done, diagnosis in enumerate(cases.diagnoses):
+        progress(0.2 + 0.8 * done / len(cases.diagnoses), f"Learning {diagnosis}")
+        finisher = Finisher(cases, diagnosis)
+        for method, learner in learners.items():
+            places = [at for at, settings in enumerate(variants) if settings.method == method]
+            own = [variants[at] for at in places]
+            if finisher.too_few:
+                rule_sets = [list(settings.pinned.get(diagnosis, ())) for settings in own]
+            else:
+                rule_sets = learner.rules(diagnosis, own)
+            for at, rules in zip(places, rule_sets, strict=True):
+                verdicts[at][diagnosis] = finisher.verdict(tuple(rules), variants[at])
+    return [_learned(cases, *each) for each in zip(variants, verdicts, strict=True)]
 
 
-def asked(cases: CaseBase, settings: Settings) -> CaseBase:
-    """The cases with only the questions that new rules may ask."""
-    if settings.questions is None:
-        return cases
-    names = set(settings.questions)
-    return replace(cases, answers={q: given for q, given in cases.answers.items() if q in names})
+class Finisher:
+    """Gives one diagnosis's rules their thresholds and risk. Many variants share their rules."""
+
+    def __init__(self, cases: CaseBase, diagnosis: str) -> None:
+        self.cases, self.diagnosis = cases, diagnosis
+        self.too_few = too_few(cases, diagnosis)
+        self._seen: dict[Finding, Mask] = {}
+        self._scores: dict[object, tuple[Score, int]] = {}
+
+    def verdict(self, rules: tuple[Rule, ...], settings: Settings) -> Verdict:
+        if not rules:
+            return None, self.too_few or NO_RULES
+        key = rules, settings.used_scale, settings.fixed_threshold
+        if key not in self._scores:
+            self._scores[key] = self._score(*key)
+        score, highest = self._scores[key]
+        if highest >= score.thresholds.probable:
+            return score, self.too_few
+        if settings.fixed_threshold:
+            return score, f"No case reaches the fixed threshold: the highest total is {highest}."
+        note = "No case gets a positive total from the rules found, so they cannot diagnose it."
+        return score if settings.pinned.get(self.diagnosis) else None, note
+
+    def _score(self, rules: tuple[Rule, ...], scale: Scale, fixed: bool) -> tuple[Score, int]:
+        """The score, and the highest total that a case reaches."""
+        truth, totals = self.cases.diagnoses[self.diagnosis], np.zeros(self.cases.size, np.int32)
+        for rule in rules:
+            assert not isinstance(rule.finding, StateFinding)
+            if rule.finding not in self._seen:
+                self._seen[rule.finding] = rule.finding.seen(self.cases)
+            totals += self._seen[rule.finding] * np.int32(rule.points)
+        thresholds = fixed_thresholds(scale) if fixed else fit_thresholds(totals, truth, scale)
+        return Score(self.diagnosis, rules, thresholds, fit_risk(totals, truth)), int(totals.max())
 
 
-def learnable(cases: CaseBase) -> list[str]:
-    return [diagnosis for diagnosis in cases.diagnoses if not too_few(cases, diagnosis)]
-
-
-def too_few(cases: CaseBase, diagnosis: str) -> str | None:
-    ill = int(np.count_nonzero(cases.diagnoses[diagnosis]))
-    if min(ill, cases.size - ill) >= MIN_CASES:
-        return None
-    return (
-        f"Too few cases: {ill:,} with this diagnosis and {cases.size - ill:,} without it. "
-        f"A score needs at least {MIN_CASES} of each."
-    )
-
-
-def finish(cases: CaseBase, settings: Settings, rules: Mapping[str, Sequence[Rule]]) -> Learned:
-    """The rule base of these rules, with thresholds and risks fitted to the cases."""
-    scores, notes = [], {}
-    for diagnosis in cases.diagnoses:
-        pinned = settings.pinned.get(diagnosis, ())
-        score, highest = _score(cases, settings, diagnosis, rules.get(diagnosis, pinned))
-        if highest >= 1 or pinned or (settings.fixed_threshold and score.rules):
-            scores.append(score)
-        if note := too_few(cases, diagnosis) or _trouble(score, highest):
-            notes[diagnosis] = note
+def _learned(cases: CaseBase, settings: Settings, verdicts: Mapping[str, Verdict]) -> Learned:
+    scores = tuple(score for score, _ in verdicts.values() if score)
+    notes = {diagnosis: note for diagnosis, (_, note) in verdicts.items() if note}
     questions = needed_questions(cases.ontology.questions, scores)
-    exclusive = _exclusive(cases, scores) and not settings.fixed_threshold
-    return Learned(RuleBase(settings.used_scale, questions, tuple(scores), exclusive), notes)
-
-
-def _score(
-    cases: CaseBase, settings: Settings, diagnosis: str, rules: Sequence[Rule]
-) -> tuple[Score, int]:
-    """The score, and the highest total that a case reaches."""
-    truth, totals = cases.diagnoses[diagnosis], np.zeros(cases.size, dtype=np.int32)
-    for rule in rules:
-        assert not isinstance(rule.finding, StateFinding)
-        totals += rule.finding.seen(cases) * np.int32(rule.points)
-    if settings.fixed_threshold:
-        thresholds = fixed_thresholds(settings.used_scale)
-    else:
-        thresholds = fit_thresholds(totals, truth, settings.used_scale)
-    score = Score(diagnosis, tuple(rules), thresholds, fit_risk(totals, truth))
-    return score, int(totals.max(initial=0))
-
-
-def _trouble(score: Score, highest: int) -> str | None:
-    if not score.rules:
-        return "No finding is tied closely enough to this diagnosis to make a rule."
-    if highest < 1:
-        return "The rules found never add up to a positive total, so they could not diagnose it."
-    if highest < score.thresholds.probable:
-        return f"No case reaches the fixed threshold: the highest total is {highest}."
-    return None
+    exclusive = not settings.fixed_threshold and _exclusive(cases, scores)
+    return Learned(RuleBase(settings.used_scale, questions, scores, exclusive), notes)
 
 
 def _exclusive(cases: CaseBase, scores: Sequence[Score]) -> bool:

@@ -1,21 +1,20 @@
 """The learner of Atzmueller, Baumeister and Puppe, “Inductive Learning of Simple Diagnostic
 Scores”. It rates each finding alone. The steps are numbered as in docs/learning.md."""
 
-import math
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from fractions import Fraction
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from knowledge.engine.association import FourfoldTable
+from knowledge.engine.association import FourfoldTable, as_typed
 from knowledge.engine.background import objection
 from knowledge.engine.casebase import CaseBase, Mask
 from knowledge.engine.findings import AnswerFinding, IntervalFinding, ValueFinding
 from knowledge.engine.intervals import Interval, between
 from knowledge.engine.learning.cutoffs import clustered_cutoffs
 from knowledge.engine.learning.forbidding import FORBIDDEN, overlaps, repeats
+from knowledge.engine.learning.selection import asked
 from knowledge.engine.learning.settings import Settings
 from knowledge.engine.scale import Scale
 from knowledge.engine.score import Rule
@@ -32,15 +31,16 @@ class Rated:
 class PaperLearner:
     """Counts once, so that trying other thresholds and knowledge costs little."""
 
-    def __init__(self, cases: CaseBase, progress: Progress = silent) -> None:
+    def __init__(self, cases: CaseBase, settings: Settings, progress: Progress = silent) -> None:
         self.cases = cases
         self._diagnoses = list(cases.diagnoses)
+        self._cases_with = {name: int(has.sum()) for name, has in cases.diagnoses.items()}
         truths = _packed([*cases.diagnoses.values(), np.ones(cases.size, dtype=bool)])
         # For each question its findings, and the count of cases for each of them and then for
         # "answered", with each diagnosis and then in all.
         self._counts: dict[str, tuple[list[AnswerFinding], NDArray[np.int64]]] = {}
-        for done, name in enumerate(cases.answers):
-            progress(done / len(cases.answers), "Counting findings")
+        for done, name in enumerate(names := asked(cases, settings).answers):
+            progress(done / len(names), "Counting findings")
             findings = _findings(cases, name)
             rows = _packed([*(finding.seen(cases) for finding in findings), cases.known(name)])
             counts = [np.bitwise_count(row & truths).sum(axis=1, dtype=np.int64) for row in rows]
@@ -51,9 +51,8 @@ class PaperLearner:
         findings, counts = self._counts[question]
         *with_it, ill = counts[:, self._diagnoses.index(diagnosis)].tolist()
         *seen, known = counts[:, -1].tolist()
-        share = Fraction(str(settings.profile_share))
-        usual = math.ceil(share * int(np.count_nonzero(self.cases.diagnoses[diagnosis])))
-        in_profile = max(with_it, default=0) >= usual
+        share, cases = as_typed(settings.profile_share), self._cases_with[diagnosis]
+        in_profile = max(with_it, default=0) * share.denominator >= share.numerator * cases
         return [
             Rated(finding, FourfoldTable(a, n - a, ill - a, known - n - ill + a), in_profile)
             for finding, a, n in zip(findings, with_it, seen, strict=True)
@@ -100,12 +99,22 @@ class PaperLearner:
                 if self.dropped(rated, diagnosis, settings) is None:
                     yield rated
 
-    def rules(self, diagnosis: str, settings: Settings) -> list[Rule]:
-        merged = _merged(self.kept(diagnosis, settings), settings.used_scale)
-        pinned = settings.pinned.get(diagnosis, ())
-        room = max(settings.max_rules - len(pinned), 0) if settings.max_rules else None
-        strongest = set(sorted(merged, key=lambda rule: -merged[rule])[:room])
-        return [*pinned, *(rule for rule in merged if rule in strongest)]
+    def rules(self, diagnosis: str, variants: Sequence[Settings]) -> list[list[Rule]]:
+        """The rules under each of some settings, which differ in threshold_c and knowledge only."""
+        lowest = min(settings.threshold_c for settings in variants)
+        most = list(self.kept(diagnosis, replace(variants[0], threshold_c=lowest, knowledge=False)))
+        return [
+            _rules([r for r in most if not self.dropped(r, diagnosis, each)], diagnosis, each)
+            for each in variants
+        ]
+
+
+def _rules(kept: Iterable[Rated], diagnosis: str, settings: Settings) -> list[Rule]:
+    merged = _merged(kept, settings.used_scale)
+    pinned = settings.pinned.get(diagnosis, ())
+    room = max(settings.max_rules - len(pinned), 0) if settings.max_rules else None
+    strongest = set(sorted(merged, key=lambda rule: -merged[rule])[:room])
+    return [*pinned, *(rule for rule in merged if rule in strongest)]
 
 
 def points_for(grade: int, scale: Scale) -> int:

@@ -13,14 +13,14 @@ SLACK = 0.1
 
 
 def round_points(fit: Fit, pinned: Sequence[int], scale: Scale) -> list[int]:
-    """Points for the weights after the intercept and the pinned ones. 0 drops a finding.
+    """Points for the weights after the intercept, the pinned ones first. 0 drops a finding.
 
     Near its least the loss is a quadratic, so the best intercept and slope of any points, and
     what they lose, follow without another fit.
     """
     weights, fixed = fit.weights[1:], len(pinned)
     if len(weights) == fixed:
-        return []
+        return list(pinned)
     whole = fit.curvature
     curvature = whole[1:, 1:] - np.outer(whole[0, 1:], whole[0, 1:]) / whole[0, 0]
     pull = curvature @ weights
@@ -45,5 +45,5 @@ def round_points(fit: Fit, pinned: Sequence[int], scale: Scale) -> list[int]:
         near = near[(allowed[near] * free >= 0).all(axis=1)]
         gained = gains(np.hstack([np.tile(pinned, (len(near), 1)), allowed[near]]))
         if not len(near) or gained.max() <= gain + SLACK:
-            return [int(points) for points in allowed[place]]
+            return [*pinned, *map(int, allowed[place])]
         place, gain = near[gained.argmax()], gained.max()

@@ -1,13 +1,14 @@
 """Chooses findings together: the set with the least logistic loss plus its findings' prices.
 
-Each round rates every addition and every exchange from one matrix product (a score test), refits
-the most promising few exactly, and takes the best. Cases that show the same chosen findings are
-one group, so a refit takes no longer on many cases than on few.
+Each round rates every addition and every exchange from one matrix product (a score test), and
+refits the most promising exactly. Cases that show the same chosen findings are one group, so a
+refit takes no longer on many cases than on few.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,24 +17,31 @@ from knowledge.engine.casebase import Mask
 from knowledge.engine.learning.candidates import Candidates
 from knowledge.engine.logistic import Fit, Floats, fit_logistic
 
-RIDGE = 4.0
-TRIED_ADDITIONS = 1
-TRIED_EXCHANGES = 1
-HOPE = 0.0
+RIDGE = 4.0  # on the log-odds
 MAX_EXCHANGES = 6  # at one size
-RATED_CASES = 10_000  # with the diagnosis, and without it; the refits use all
+RATED_CASES = 10_000  # with the diagnosis, and as many without it; the refits use all
+
+Cells = NDArray[np.intp]  # for each case twice its group, plus 1 with the diagnosis
 
 
 @dataclass(frozen=True)
 class Model:
-    """The columns are the intercept, the pinned findings, and then the chosen ones."""
+    """The design's columns are the intercept, the pinned findings, and then the chosen ones."""
 
     chosen: tuple[int, ...]
     signs: tuple[int, ...]
-    cells: NDArray[np.intp]  # of each case: twice its group, plus 1 with the diagnosis
+    cells: Cells
     design: Floats  # a row for each group
+    counts: Floats  # each group's cases without the diagnosis, and with it
     fit: Fit
-    cost: float  # the loss, with the prices of the chosen findings
+    cost: float  # the loss, plus the prices of the chosen findings
+
+
+@dataclass(frozen=True)
+class Move:
+    added: int
+    weight: float  # as the score test estimates it
+    out: int | None = None  # the place of the chosen finding that leaves
 
 
 class Search:
@@ -41,62 +49,49 @@ class Search:
         self, candidates: Candidates, truth: Mask, prices: Floats, pinned: Sequence[Mask] = ()
     ) -> None:
         """`prices` has a row for positive points and one for negative, infinite where barred."""
-        self.candidates, self.truth, self.prices = candidates, truth, prices
-        self.fixed = 1 + len(pinned)
+        self.candidates, self.prices = candidates, prices
         self.start = model_of(pinned, truth)
-        self._sample()
+        self._fixed = 1 + len(pinned)
+        self._sample = _sample(candidates, truth)
+        self._path = [self.start]
+        self._addition = self._moves(self.start)[0] if candidates.size else None
 
-    def grow(self, size: int, least_gain: float) -> Iterator[Model]:
-        """The best model found with 1, 2, … `size` findings, while one more gains enough."""
-        model = self.start
-        additions, _ = self._ratings(model)
-        for _ in range(size):
-            larger = self._best_addition(model, additions)
-            if larger is None or model.cost - larger.cost < least_gain:
-                return
-            model = larger
-            for _ in range(MAX_EXCHANGES):
-                additions, exchanges = self._ratings(model)
-                better = self._best_exchange(model, exchanges)
-                if better is None:
-                    break
-                model = better
-            yield model
+    def grown(self, size: int, least_gain: float) -> Model:
+        """The model after `size` additions, or before the first that does not gain enough."""
+        for step in range(size):
+            if len(self._path) == step + 1 and self._addition:
+                self._path.append(self._grow(self._path[-1], self._addition))
+            model, *larger = self._path[step : step + 2]
+            if not larger or model.cost - larger[0].cost < least_gain:
+                return model
+        return self._path[max(size, 0)]
 
-    def _sample(self) -> None:
-        """Evenly spaced cases of each class, weighted to stand for all."""
-        self.rows, self.subset, self.stand_for = None, None, np.ones(2)
-        if len(self.truth) > 2 * RATED_CASES and self.candidates.size:
-            classes = [np.flatnonzero(~self.truth), np.flatnonzero(self.truth)]
-            random = np.random.default_rng(0)
-            picked = [random.permutation(rows)[:RATED_CASES] for rows in classes]
-            self.stand_for = np.array([len(rows) for rows in classes]) / [len(p) for p in picked]
-            self.rows = np.sort(np.concatenate(picked))
-            self.subset = self.candidates.subset(self.rows)
+    def _grow(self, model: Model, addition: Move) -> Model:
+        model = self._moved(model, addition)
+        self._addition, exchange = self._moves(model)
+        for _ in range(MAX_EXCHANGES):
+            if not exchange or (other := self._moved(model, exchange)).cost > model.cost - 0.01:
+                break
+            model = other
+            self._addition, exchange = self._moves(model)
+        return model
 
-    def _ratings(self, model: Model) -> tuple["Ratings", "Ratings"]:
-        fit, design = model.fit, model.design
-        inverse = np.linalg.inv(fit.curvature)
-        by_cell = np.empty((len(design), 2, design.shape[1] + 1))
-        by_cell[:, 0, 0], by_cell[:, 1, 0] = -fit.risks, 1 - fit.risks
-        by_cell[:, :, 1:] = (design * (fit.risks * (1 - fit.risks))[:, None])[:, None]
-        cells = model.cells
-        if self.rows is not None:
-            by_cell *= self.stand_for[:, None]
-            cells = cells[self.rows]
-        columns = by_cell.reshape(2 * len(design), -1).take(cells, axis=0)
-        sums = np.ascontiguousarray(self.candidates.sums(columns, self.subset).T)
+    def _moves(self, model: Model) -> tuple[Move | None, Move | None]:
+        """The best addition, and the best exchange if it promises a gain."""
+        fixed, sums = self._fixed, self._derivatives(model)
         slopes, shared = sums[0], sums[1:]
-        shifts = inverse @ shared  # of the present weights, for each unit of the new one
+        inverse = np.linalg.inv(model.fit.curvature)
+        shifts = inverse @ shared  # of the present weights, for each unit of a new one
         curvatures = np.maximum(shared[0] - np.einsum("ij,ij->j", shifts, shared), 0) + RIDGE
         weights = slopes / curvatures
         gains = slopes * weights / 2 - np.where(slopes > 0, *self.prices)
 
-        shifts = shifts[self.fixed :]
-        left = fit.weights[self.fixed :, None] - shifts * weights
-        doubt = inverse.diagonal()[self.fixed :, None] + shifts * shifts / curvatures
+        # Wald's statistic says what dropping each chosen finding would cost beside a new one.
+        left = model.fit.weights[fixed:, None] - shifts[fixed:] * weights
+        variances = inverse.diagonal()[fixed:, None] + shifts[fixed:] ** 2 / curvatures
         refunds = np.array(list(map(self._price, model.chosen, model.signs)))
-        exchanges = gains + refunds[:, None] - left * left / (2 * doubt)
+        exchanges = gains + refunds[:, None] - left * left / (2 * variances)
+
         # Two rules that say the same would share one weight, and so cheat the ridge.
         for place, candidate in enumerate(model.chosen):
             copies = self.candidates.near_copies(candidate)
@@ -104,98 +99,85 @@ class Search:
             gains[copies] = exchanges[:, copies] = -np.inf
             exchanges[place, copies] = instead
             exchanges[place, candidate] = -np.inf
-        return Ratings(gains[None], weights), Ratings(exchanges, weights)
 
-    def _best_addition(self, model: Model, ratings: "Ratings") -> Model | None:
-        tried = [
-            self._changed(model, candidate, ratings.weights[candidate])
-            for _, candidate in ratings.best(TRIED_ADDITIONS, -np.inf)
-        ]
-        return min(tried, key=lambda each: each.cost, default=None)
+        added = int(gains.argmax())
+        addition = Move(added, weights[added]) if gains[added] > -np.inf else None
+        if not model.chosen:
+            return addition, None
+        out, added = divmod(int(exchanges.argmax()), len(gains))
+        return addition, Move(added, weights[added], out) if exchanges[out, added] > 0.01 else None
 
-    def _best_exchange(self, model: Model, ratings: "Ratings") -> Model | None:
-        for place, candidate in ratings.best(TRIED_EXCHANGES, HOPE):
-            other = self._changed(model, candidate, ratings.weights[candidate], place)
-            if other.cost < model.cost - 0.01:
-                return other
-        return None
+    def _derivatives(self, model: Model) -> Floats:
+        """For each candidate's weight: the likelihood's slope, then the curvature it shares with
+        each present weight."""
+        risks, design, cells = model.fit.risks, model.design, model.cells
+        by_cell = np.empty((len(design), 2, design.shape[1] + 1))
+        by_cell[:, 0, 0], by_cell[:, 1, 0] = -risks, 1 - risks
+        by_cell[:, :, 1:] = (design * (risks * (1 - risks))[:, None])[:, None]
+        subset = None
+        if self._sample:
+            rows, stand_for, subset = self._sample
+            by_cell *= stand_for[:, None]
+            cells = cells[rows]
+        columns = by_cell.reshape(2 * len(design), -1).take(cells, axis=0)
+        return np.ascontiguousarray(self.candidates.sums(columns, subset).T)
 
-    def _changed(self, model: Model, added: int, weight: float, out: int | None = None) -> Model:
-        cells, design = _split(model.cells, model.design, self.candidates.seen(added))
-        chosen, signs = (*model.chosen, added), (*model.signs, 1 if weight > 0 else -1)
-        start = np.append(model.fit.weights, 0)
+    def _moved(self, model: Model, move: Move) -> Model:
+        cells, design, counts = _split(model.cells, model.design, self.candidates.seen(move.added))
+        chosen, signs = (*model.chosen, move.added), (*model.signs, 1 if move.weight > 0 else -1)
+        start, out = np.append(model.fit.weights, 0), move.out
         while True:
             if out is not None:
                 chosen, signs = chosen[:out] + chosen[out + 1 :], signs[:out] + signs[out + 1 :]
-                kept = np.arange(len(start)) != self.fixed + out
+                kept = np.arange(len(start)) != self._fixed + out
                 design, start = design[:, kept], start[kept]
-            changed = self._fitted(chosen, signs, cells, design, start)
-            start = changed.fit.weights
+            fit = _fit(design, counts, start)
             # A finding whose weight changes sign is no longer the rule that was allowed.
-            turned = start[self.fixed :] * signs <= 0
+            turned = fit.weights[self._fixed :] * signs <= 0
             if not turned.any():
-                return changed
-            out = int(turned.argmax())
-
-    def _fitted(
-        self,
-        chosen: tuple[int, ...],
-        signs: tuple[int, ...],
-        cells: NDArray[np.intp],
-        design: Floats,
-        start: Floats,
-    ) -> Model:
-        fit = _fit(cells, design, start)
-        cost = fit.loss + sum(map(self._price, chosen, signs))
-        return Model(chosen, signs, cells, design, fit, cost)
+                cost = fit.loss + sum(map(self._price, chosen, signs))
+                return Model(chosen, signs, cells, design, counts, fit, cost)
+            start, out = fit.weights, int(turned.argmax())
 
     def _price(self, candidate: int, sign: int) -> float:
         return float(self.prices[int(sign < 0), candidate])
 
 
-@dataclass(frozen=True)
-class Ratings:
-    gains: Floats  # estimated, with a row for each finding that could leave
-    weights: Floats
-
-    def best(self, count: int, above: float) -> Iterator[tuple[int, int]]:
-        for _ in range(count if self.gains.size else 0):
-            place, candidate = divmod(int(self.gains.argmax()), self.gains.shape[1])
-            gain = self.gains[place, candidate]
-            if gain <= above:
-                return
-            self.gains[place, self.gains[place] >= gain - 1e-6] = -np.inf
-            yield place, candidate
-
-
-def _split(cells: NDArray[np.intp], design: Floats, seen: Mask) -> tuple[NDArray[np.intp], Floats]:
-    """The cells and the design once a finding divides each group. Empty groups go."""
-    cells = cells + seen * (2 * len(design))
-    counts = np.bincount(cells, minlength=4 * len(design))
-    filled = (counts[::2] + counts[1::2]) > 0
-    shown, old = np.divmod(filled.nonzero()[0], len(design))
-    renumbered = filled.repeat(2).cumsum() - 1
-    return renumbered.take(cells), np.concatenate([design[old], shown[:, None]], axis=1)
-
-
-def _fit(cells: NDArray[np.intp], design: Floats, start: Floats) -> Fit:
-    counts = np.bincount(cells, minlength=2 * len(design)).astype(float)
-    ridge = np.full(len(start), RIDGE)
-    ridge[0] = 1e-9
-    return fit_logistic(design, counts[::2] + counts[1::2], counts[1::2], ridge, start)
-
-
 def model_of(findings: Sequence[Mask], truth: Mask) -> Model:
     """The model of just these findings, at no price."""
     cells, design = truth.astype(np.intp), np.ones((1, 1))
-    for seen in findings:
-        cells, design = _split(cells, design, seen)
+    counts = np.bincount(cells)[None].astype(float)
     start = np.zeros(1 + len(findings))
-    start[0] = math.log(truth.sum() / (~truth).sum())
-    fit = _fit(cells, design, start)
-    return Model((), (), cells, design, fit, fit.loss)
+    start[0] = math.log(counts[0, 1] / counts[0, 0])
+    for seen in findings:
+        cells, design, counts = _split(cells, design, seen)
+    fit = _fit(design, counts, start)
+    return Model((), (), cells, design, counts, fit, fit.loss)
 
 
-def gain_of(finding: Mask, beside: Sequence[Mask], truth: Mask) -> float:
-    """The log-likelihood that one more finding gains."""
-    return model_of(beside, truth).cost - model_of([*beside, finding], truth).cost
+def _split(cells: Cells, design: Floats, seen: Mask) -> tuple[Cells, Floats, Floats]:
+    """The cells, design and counts once a finding divides each group. Empty groups go."""
+    cells = cells + seen * (2 * len(design))
+    counts = np.bincount(cells, minlength=4 * len(design)).reshape(-1, 2)
+    filled = counts[:, 0] + counts[:, 1] > 0
+    shown, old = np.divmod(filled.nonzero()[0], len(design))
+    renumbered = filled.repeat(2).cumsum() - 1
+    design = np.concatenate([design[old], shown[:, None]], axis=1)
+    return renumbered.take(cells), design, counts[filled].astype(float)
+
+
+def _fit(design: Floats, counts: Floats, start: Floats) -> Fit:
+    ridge = np.full(len(start), RIDGE)
+    ridge[0] = 1e-9
+    return fit_logistic(design, counts[:, 0] + counts[:, 1], counts[:, 1], ridge, start)
+
+
+def _sample(candidates: Candidates, truth: Mask) -> tuple[NDArray[np.intp], Floats, Any] | None:
+    """Of very many cases, a seeded few of each class, with how many each of them stands for."""
+    if len(truth) <= 2 * RATED_CASES or not candidates.size:
+        return None
+    random = np.random.default_rng(0)
+    classes = [np.flatnonzero(~truth), np.flatnonzero(truth)]
+    rows = np.sort(np.concatenate([random.permutation(each)[:RATED_CASES] for each in classes]))
+    stand_for = np.array([max(len(each) / RATED_CASES, 1) for each in classes])
+    return rows, stand_for, candidates.subset(rows)

@@ -1,11 +1,12 @@
 """What a learner is asked to do."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
 from knowledge.engine.findings import AnswerFinding, StateFinding
-from knowledge.engine.scale import CATEGORIES, POINTS, Scale
+from knowledge.engine.scale import CATEGORIES, POINTS, SCALES, Scale, own_scale
 from knowledge.engine.score import Rule
 from scoreweb.errors import InputError
 
@@ -60,3 +61,15 @@ class Settings:
     def pinned_findings(self, diagnosis: str) -> list[AnswerFinding]:
         findings = (rule.finding for rule in self.pinned.get(diagnosis, ()))
         return [finding for finding in findings if not isinstance(finding, StateFinding)]
+
+
+def typed_scale(text: str) -> Scale | None:
+    """A scale by its name, or by its points, as in “1, 2, 4”. Nothing takes the learner's own."""
+    if not (text := text.strip()) or text in SCALES:
+        return SCALES.get(text)
+    words = re.split(r"[\s,;]+", text.replace("−", "-").strip(",;"))
+    if not all(re.fullmatch(r"[+-]?\d{1,9}", word) for word in words):
+        raise InputError(
+            "A scale is “points”, “categories”, or a list of whole numbers such as −1, 1, 2, 4."
+        )
+    return own_scale("own", ((points, "") for points in {int(word) for word in words} if points))

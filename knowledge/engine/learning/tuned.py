@@ -1,84 +1,94 @@
 """The tuned learner: a few rules a diagnosis, chosen together for the least logistic loss."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
 from knowledge.engine.background import shares_partition
 from knowledge.engine.casebase import CaseBase
+from knowledge.engine.fitting import f1_by_threshold
 from knowledge.engine.learning.candidates import Candidates
 from knowledge.engine.learning.forbidding import repeats
 from knowledge.engine.learning.rounding import round_points
 from knowledge.engine.learning.search import Model, Search
+from knowledge.engine.learning.selection import asked
 from knowledge.engine.learning.settings import USUAL_RULES, Settings
 from knowledge.engine.logistic import Floats
 from knowledge.engine.score import Rule
 from scoreweb.progress import Progress, silent
 
 # Prices and gains are in units of log-likelihood.
-CHOICE_PRICE = 0.6
-RARE = 0.0
-NEGATIVE_PRICE = 3.0
-LEAST_GAIN = 0.0
-PAYING_GAIN = 2.0
-PAYING_SHARE = 0.003
+CHOICE_PRICE = 0.6  # times the log of the number of findings like it: the best of many flatters
+NEGATIVE_PRICE = 3.0  # for points against a finding whose opposite could have points for it
+ASKED_GAIN = -2.0  # what a further rule must gain beyond its price, where a number is asked for
+PAYING_GAIN = 2.0  # and where it is not,
+PAYING_SHARE = 0.003  # or this share of the loss without rules: with many cases, all is significant
+
+# The F1 that a score may lose because its threshold has to be at least 1.
+BEARABLE_LOSS = 0.1
 
 
 class TunedLearner:
-    def __init__(self, cases: CaseBase, progress: Progress = silent) -> None:
+    def __init__(self, cases: CaseBase, settings: Settings, progress: Progress = silent) -> None:
         self.cases = cases
-        self.candidates = Candidates(cases, progress)
+        self.candidates = Candidates(asked(cases, settings), progress)
 
-    def rules(self, diagnosis: str, settings: Settings) -> list[Rule]:
-        models = list(self.models(diagnosis, settings))
-        return self.rules_of(models[-1], diagnosis, settings)
+    def rules(self, diagnosis: str, variants: Sequence[Settings]) -> list[list[Rule]]:
+        """The rules under each of some settings, which differ in their size and knowledge only."""
+        cases, first = self.cases, variants[0]
+        pinned = first.pinned.get(diagnosis, ())
+        masks = [finding.seen(cases) for finding in first.pinned_findings(diagnosis)]
 
-    def models(self, diagnosis: str, settings: Settings) -> Iterator[Model]:
-        """The model of the pinned rules alone, and then one for each further rule allowed."""
-        pinned = [finding.seen(self.cases) for finding in settings.pinned_findings(diagnosis)]
-        truth = self.cases.diagnoses[diagnosis]
-        search = Search(self.candidates, truth, self.prices(diagnosis, settings), pinned)
-        yield search.start
-        if self.candidates.size:
-            paying = max(PAYING_GAIN, PAYING_SHARE * search.start.cost)
+        @cache
+        def search(knowledge: bool, negative_price: float) -> Search:
+            prices = self.prices(diagnosis, first, knowledge, negative_price)
+            return Search(self.candidates, cases.diagnoses[diagnosis], prices, masks)
+
+        def rounded(settings: Settings, negative_price: float) -> tuple[Model, list[int]]:
+            found = search(settings.knowledge, negative_price)
+            paying = max(PAYING_GAIN, PAYING_SHARE * found.start.cost)
             room = (settings.max_rules or USUAL_RULES) - len(pinned)
-            yield from search.grow(room, LEAST_GAIN if settings.max_rules else paying)
+            model = found.grown(room, ASKED_GAIN if settings.max_rules else paying)
+            return model, round_points(model.fit, [r.points for r in pinned], settings.used_scale)
 
-    def rules_of(self, model: Model, diagnosis: str, settings: Settings) -> list[Rule]:
-        pinned = settings.pinned.get(diagnosis, ())
-        points = round_points(model.fit, [rule.points for rule in pinned], settings.used_scale)
-        chosen = sorted(
-            zip(model.chosen, points, strict=True), key=lambda each: (-each[1], each[0])
-        )
-        return [*pinned, *(Rule(self.candidates.finding(at), each) for at, each in chosen if each)]
+        def best(settings: Settings) -> list[Rule]:
+            model, points = rounded(settings, NEGATIVE_PRICE)
+            if _fires_too_seldom(model, points):
+                model, points = rounded(settings, np.inf)
+            chosen = zip(points[len(pinned) :], model.chosen, strict=True)
+            ordered = sorted(chosen, key=lambda each: (-each[0], each[1]))
+            return [*pinned, *(Rule(self.candidates.finding(at), p) for p, at in ordered if p)]
 
-    def prices(self, diagnosis: str, settings: Settings) -> Floats:
+        return [best(settings) for settings in variants]
+
+    def prices(
+        self, diagnosis: str, settings: Settings, knowledge: bool, negative_price: float
+    ) -> Floats:
         """What each finding must gain to be worth a rule, with positive and negative points."""
         candidates, ontology = self.candidates, self.cases.ontology
         if not candidates.size:
             return np.zeros((2, 0))
-        usable = (candidates.counts > 0.5) & (candidates.counts < candidates.known - 0.5)
-        if settings.knowledge:
+        usable = (candidates.counts > 0) & (candidates.counts < candidates.known)
+        if knowledge:
             shared = [shares_partition(ontology, diagnosis, o.question) for o in candidates.options]
             usable &= np.array(shared)[candidates.owners]
         barred = [*settings.forbidden.get(diagnosis, ()), *settings.pinned_findings(diagnosis)]
         for each in candidates.of_questions(finding.question for finding in barred):
             usable[each] &= not repeats(self.cases, candidates.finding(each), barred, opposite=True)
-        allowed = (candidates.signs.T if settings.knowledge else np.ones((2, 1), bool)) & usable
+        allowed = (candidates.signs.T if knowledge else np.ones((2, 1), dtype=bool)) & usable
         allowed[1] &= min(settings.used_scale.categories) < 0
-        prices = np.where(
-            allowed,
-            CHOICE_PRICE * np.log(candidates.choices)
-            - RARE
-            * np.log(
-                1e-9
-                + 4
-                * candidates.counts
-                / self.cases.size
-                * (1 - candidates.counts / self.cases.size)
-            ),
-            np.inf,
-        )
-        # Points against a finding are points for its opposite, where that is allowed.
-        prices[1, (candidates.opposites >= 0) & allowed[0, candidates.opposites]] += NEGATIVE_PRICE
+        prices = np.where(allowed, CHOICE_PRICE * np.log(candidates.choices), np.inf)
+        # The two wordings differ only in the side that unknown answers fall on.
+        prices[1, (candidates.opposites >= 0) & allowed[0, candidates.opposites]] += negative_price
         return prices
+
+
+def _fires_too_seldom(model: Model, points: Sequence[int]) -> bool:
+    """Whether negative rules push the best threshold so far under 1 that the score suffers."""
+    if min(points, default=0) >= 0:
+        return False
+    levels, places = np.unique(model.design[:, 1:] @ points, return_inverse=True)
+    without, with_it = (np.bincount(places, counts) for counts in model.counts.T)
+    f1 = f1_by_threshold(with_it, without)
+    return bool(f1.max() - f1[levels >= 1].max(initial=0) > BEARABLE_LOSS or levels[-1] < 1)

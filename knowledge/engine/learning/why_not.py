@@ -7,9 +7,9 @@ from knowledge.engine.background import objection
 from knowledge.engine.casebase import CaseBase
 from knowledge.engine.findings import AnswerFinding, IntervalFinding, identity
 from knowledge.engine.learning.forbidding import FORBIDDEN, overlaps, repeats
-from knowledge.engine.learning.learner import asked, too_few
 from knowledge.engine.learning.paper import PaperLearner, points_for
-from knowledge.engine.learning.search import gain_of
+from knowledge.engine.learning.search import model_of
+from knowledge.engine.learning.selection import asked, too_few
 from knowledge.engine.learning.settings import USUAL_RULES, Settings
 from knowledge.engine.learning.tuned import TunedLearner
 from knowledge.engine.scale import signed
@@ -36,9 +36,7 @@ def why_not(cases: CaseBase, settings: Settings, diagnosis: str, finding: Answer
 
 
 def _paper(cases: CaseBase, settings: Settings, diagnosis: str, finding: AnswerFinding) -> str:
-    learner = PaperLearner(
-        replace(cases, answers={finding.question: cases.answers[finding.question]})
-    )
+    learner = PaperLearner(cases, replace(settings, questions=(finding.question,)))
     rated = learner.rated(diagnosis, finding.question, settings)
     parts = [each for each in rated if overlaps(each.finding, finding)]
     fates = []
@@ -66,7 +64,7 @@ def _tuned(cases: CaseBase, settings: Settings, diagnosis: str, finding: AnswerF
         return "The candidates: every case that answers the question has this finding."
     if repeats(cases, finding, settings.forbidden.get(diagnosis, ()), opposite=True):
         return FORBIDDEN
-    rules = TunedLearner(asked(cases, settings)).rules(diagnosis, settings)
+    [rules] = TunedLearner(cases, settings).rules(diagnosis, [settings])
     for rule in rules:
         if identity(rule.finding) == identity(finding):
             return f"The learner does choose it on these cases, with {signed(rule.points)}."
@@ -77,7 +75,8 @@ def _tuned(cases: CaseBase, settings: Settings, diagnosis: str, finding: AnswerF
     for other in chosen:
         if repeats(cases, finding, [other], opposite=True):
             return f"The wording: the learned rule “{other}” already says much the same."
-    gain = gain_of(finding.seen(cases), [f.seen(cases) for f in chosen], cases.diagnoses[diagnosis])
+    beside, truth = [each.seen(cases) for each in chosen], cases.diagnoses[diagnosis]
+    gain = model_of(beside, truth).cost - model_of([*beside, finding.seen(cases)], truth).cost
     alone = f"alone, φ = {table.phi:.2f}"
     if gain < SIGNIFICANT_GAIN:
         return f"The search: it tells little that the chosen rules do not tell already ({alone})."

@@ -1,0 +1,77 @@
+"""Finds a question that gives a diagnosis away by itself, as one answered afterwards does."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from knowledge.engine.casebase import CaseBase
+from knowledge.engine.learning.candidates import Candidates
+from knowledge.engine.learning.selection import asked, selected
+from knowledge.engine.learning.settings import Settings
+from knowledge.engine.logistic import Floats
+
+TELLING = 0.9  # |φ|
+LEAST_CASES = 10  # with the diagnosis and without it, or chance alone would tell
+LEAST_SHARE = 0.2  # of the diagnosis's cases that answer the question
+LEAST_IN_BIN = 3  # a value that only one case has always "tells" its diagnosis
+MOST_CASES = 20_000
+
+
+@dataclass(frozen=True)
+class Giveaway:
+    question: str
+    diagnosis: str
+    phi: float
+    by_presence: bool  # whether it is answered tells, and not the answer
+
+    def __str__(self) -> str:
+        subject = f"“{self.question}” alone"
+        if self.by_presence:
+            subject = f"Whether “{self.question}” is answered"
+        return f"{subject} gives “{self.diagnosis}” away (φ = {self.phi:.2f})."
+
+
+def giveaways(cases: CaseBase, settings: Settings) -> list[Giveaway]:
+    cases = asked(selected(cases, settings), settings)
+    if cases.size > MOST_CASES:
+        cases = cases.take(np.random.default_rng(0).permutation(cases.size)[:MOST_CASES])
+    # The expert's cut-offs could hide a telling one.
+    uncut = {name: replace(each, cutoffs=()) for name, each in cases.ontology.questions.items()}
+    candidates = Candidates(replace(cases, ontology=replace(cases.ontology, questions=uncut)))
+    if not candidates.size:
+        return []
+    columns = np.array([*cases.diagnoses.values(), np.ones(cases.size)], dtype=float).T.copy()
+    everyone, by_bin = columns.sum(axis=0), candidates.bin_sums(columns)
+    names, found = list(cases.diagnoses), dict[tuple[str, str], Giveaway]()
+    for options, bins in zip(
+        candidates.options, np.split(by_bin, candidates.first_bins[1:-1]), strict=True
+    ):
+        answered = everyone - bins[0]
+        presence = _phi(answered[:-1], answered[-1], everyone)
+        if options.question.type == "number":
+            sums = options.menu.members @ bins
+            answer = _phi(sums[:, :-1], sums[:, -1:], answered).max(axis=0)
+            answer *= answered[:-1] >= LEAST_SHARE * everyone[:-1]
+        else:
+            among_answered = _by_majority(bins[1:]) * (answered[:-1] >= LEAST_SHARE * everyone[:-1])
+            answer = np.maximum(among_answered, _by_majority(bins))
+        for at in np.flatnonzero(np.maximum(presence, answer) >= TELLING):
+            key = options.question.name, names[at]
+            phi = float(max(presence[at], answer[at]))
+            found[key] = Giveaway(*key, phi, bool(presence[at] >= TELLING))
+    return sorted(found.values(), key=lambda each: -each.phi)
+
+
+def _by_majority(bins: Floats) -> Floats:
+    """For each diagnosis, |φ| of being in a bin where most cases have it."""
+    ill, sizes = bins[:, :-1], bins[:, -1:]
+    telling = (2 * ill > sizes) & (sizes >= LEAST_IN_BIN)
+    return _phi((ill * telling).sum(axis=0), (sizes * telling).sum(axis=0), bins.sum(axis=0))
+
+
+def _phi(both: Floats, seen: Floats, among: Floats) -> Floats:
+    """|φ|, where `among` counts the cases of each diagnosis and then all."""
+    ill, size = among[:-1], among[-1]
+    margins = np.maximum(seen * (size - seen) * ill * (size - ill), 1)
+    enough = np.minimum(ill, size - ill) >= LEAST_CASES
+    return np.asarray(np.abs(both * size - seen * ill) / np.sqrt(margins) * enough)

@@ -1,0 +1,71 @@
+"""The options that `learn` and `evaluate` share."""
+
+from argparse import ArgumentParser
+
+from knowledge.engine.casebase import CaseBase
+from knowledge.engine.findings import StateFinding
+from knowledge.engine.learning.settings import MAX_RULES, METHODS, Settings, typed_scale
+from knowledge.engine.score import Rule
+from knowledge.engine.spelling import Spellings, suggestion
+from knowledge.formats.scores.reader import read_scores_file
+from knowledge.management.case_options import Options, add_case_options
+from scoreweb.commands import whole
+from scoreweb.errors import InputError
+
+PAPER_OPTIONS = ("threshold_c", "alpha", "profile_share", "fixed_threshold")
+
+
+def add_learning_options(parser: ArgumentParser) -> None:
+    add_case_options(parser)
+    add = parser.add_argument_group("learning").add_argument
+    add("--method", choices=list(METHODS), default="tuned", help="the learner; by default tuned")
+    add("--max-rules", type=whole(1, MAX_RULES), metavar="K", help="for each diagnosis")
+    add("--scale", default="", help="points, categories, or your own points such as 1,2,4")
+    add("--only", action="append", metavar="DIAGNOSIS", help="learn just this one; can repeat")
+    add("--no-knowledge", action="store_true", help="disregard abnormality and partition classes")
+    add("--pin", metavar="SCORES.json", help="keep the rules of these scores, with their points")
+    add("--forbid", metavar="SCORES.json", help="never use the findings of these scores")
+    add = parser.add_argument_group("the paper's learner").add_argument
+    add("--threshold-c", type=float, metavar="X", help="the least |φ| of a rule; by default 0.2")
+    add("--alpha", type=float, metavar="X", help="the χ² test's level; by default 0.05")
+    add("--profile-share", type=float, metavar="X", help="of a diagnosis's cases; by default 0.1")
+    add("--fixed-threshold", action="store_true", default=None, help="probable at S3, not fitted")
+
+
+def settings_of(options: Options, cases: CaseBase) -> Settings:
+    paper = {name: options[name] for name in PAPER_OPTIONS if options[name] is not None}
+    if paper and options["method"] != "paper":
+        option = next(iter(paper)).replace("_", "-")
+        raise InputError(f"--{option} is a setting of the paper's learner. Add --method paper.")
+    forbidden = {
+        name: tuple(rule.finding for rule in rules if not isinstance(rule.finding, StateFinding))
+        for name, rules in _rules_in(options["forbid"], cases).items()
+    }
+    return Settings(
+        method=options["method"],
+        max_rules=options["max_rules"],
+        scale=typed_scale(options["scale"]),
+        knowledge=not options["no_knowledge"],
+        diagnoses=options["only"] and tuple(_diagnosis(name, cases) for name in options["only"]),
+        pinned=_rules_in(options["pin"], cases),
+        forbidden=forbidden,
+        **paper,
+    )
+
+
+def _rules_in(path: str | None, cases: CaseBase) -> dict[str, tuple[Rule, ...]]:
+    if not path:
+        return {}
+    rule_base = read_scores_file(path)
+    for name, question in rule_base.questions.items():
+        if name not in cases.answers:
+            raise InputError(f"{path} asks “{name}”, and the cases have no such question.")
+        if (question.type == "number") != (cases.ontology.questions[name].type == "number"):
+            raise InputError(f"{path} and the cases disagree on whether “{name}” is a number.")
+    return {_diagnosis(score.diagnosis, cases): score.rules for score in rule_base.scores}
+
+
+def _diagnosis(typed: str, cases: CaseBase) -> str:
+    if name := Spellings((name, ()) for name in cases.diagnoses).find(typed):
+        return name
+    raise InputError(f"The cases have no diagnosis “{typed}”. {suggestion(typed, cases.diagnoses)}")

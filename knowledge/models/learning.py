@@ -1,0 +1,105 @@
+"""Learning runs, and tests of scores on other cases. None of them holds anything about one case."""
+
+from django.conf import settings as site
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from scoreweb.jobs.models import Job
+from scoreweb.projects.models import Project, new_key
+
+
+class Learning(models.Model):
+    """One run, with all that it takes to repeat it."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="learnings")
+    key = models.CharField(max_length=40, default=new_key, editable=False)
+    number = models.PositiveIntegerField()
+    version = models.ForeignKey("CaseBaseVersion", models.CASCADE, related_name="learnings")
+    terms = models.JSONField()  # the ontology and background knowledge of that moment
+    settings = models.JSONField()
+    folds = models.PositiveSmallIntegerField()  # 0 for no cross-validation
+    compare = models.BooleanField(default=False)  # whether it also tries other settings
+    release = models.CharField(max_length=40)  # of ScoreWeb
+    giveaways = models.JSONField(default=list, blank=True)
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, blank=True, related_name="+")
+    user = models.ForeignKey(
+        site.AUTH_USER_MODEL, models.PROTECT, null=True, blank=True, related_name="+"
+    )
+    created_at = models.DateTimeField(default=timezone.now)
+    finished = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["-number"]
+        constraints = [models.UniqueConstraint(fields=["project", "number"], name="one_learning")]
+
+    def __str__(self) -> str:
+        return f"Learning run {self.number}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("knowledge:learning", args=[self.project_id, self.pk])
+
+
+class LearningPart(models.Model):
+    """What one worker learned from all cases or without one fold, until the run is put together."""
+
+    learning = models.ForeignKey(Learning, models.CASCADE, related_name="parts")
+    fold = models.PositiveSmallIntegerField(null=True, blank=True)
+    content = models.TextField()
+
+    def __str__(self) -> str:
+        return f"a part of {self.learning}"
+
+
+class LearningResult(models.Model):
+    """The scores that one variant of a run's settings gives on all cases, and their accuracy."""
+
+    learning = models.ForeignKey(Learning, models.CASCADE, related_name="results")
+    position = models.PositiveSmallIntegerField()  # 0 has the run's own settings
+    settings = models.JSONField()
+    document = models.TextField()  # as text, which keeps the order of its questions
+    notes = models.JSONField(default=list, blank=True)  # pairs of a diagnosis and a sentence
+    figures = models.JSONField()  # its size and overall accuracy, for lists and plots
+    assessment = models.JSONField(null=True, blank=True)
+    choices = models.JSONField(default=list, blank=True)
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [
+            models.UniqueConstraint(fields=["learning", "position"], name="one_learning_result")
+        ]
+
+    def __str__(self) -> str:
+        return f"a result of {self.learning}"
+
+    def get_absolute_url(self) -> str:
+        query = f"?result={self.position}" if self.position else ""
+        return self.learning.get_absolute_url() + query
+
+
+class Validation(models.Model):
+    """Finished scores, tested on a case base."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="validations")
+    key = models.CharField(max_length=40, default=new_key, editable=False)
+    subject = models.TextField()  # which scores these were
+    document = models.TextField()
+    terms = models.JSONField()
+    version = models.ForeignKey("CaseBaseVersion", models.CASCADE, related_name="validations")
+    seen_before = models.BooleanField(default=False)  # the scores were fitted to this case base
+    assessment = models.JSONField(null=True, blank=True)
+    notes = models.JSONField(default=list, blank=True)
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, blank=True, related_name="+")
+    user = models.ForeignKey(
+        site.AUTH_USER_MODEL, models.PROTECT, null=True, blank=True, related_name="+"
+    )
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-created_at", "-pk"]
+
+    def __str__(self) -> str:
+        return f"{self.subject} on {self.version}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("knowledge:validation", args=[self.project_id, self.pk])

@@ -1,0 +1,117 @@
+"""Starting, repeating and deleting learning runs."""
+
+from collections.abc import Iterable
+from importlib import metadata
+
+from django.db import transaction
+from django.db.models import Max
+
+from knowledge.engine.learning.folds import USUAL_FOLDS, check_count
+from knowledge.engine.learning.selection import check_names
+from knowledge.engine.learning.settings import Settings
+from knowledge.engine.learning.variants import label
+from knowledge.engine.score import RuleBase
+from knowledge.formats.learning import read_settings, settings_document
+from knowledge.formats.scores.reader import read_scores
+from knowledge.models import CaseBaseVersion, Learning, LearningResult, Validation
+from knowledge.services.ontology import Terms, load_terms
+from scoreweb.accounts.models import User
+from scoreweb.errors import InputError
+from scoreweb.jobs import services as jobs
+from scoreweb.projects.history import record
+from scoreweb.projects.models import Project
+
+
+@transaction.atomic
+def start_learning(
+    project: Project,
+    user: User | None,
+    version: CaseBaseVersion,
+    settings: Settings | None = None,
+    evaluate: bool = True,
+    *,
+    compare: bool = True,
+    folds: int = USUAL_FOLDS,
+    terms: Terms | None = None,
+) -> Learning:
+    """Queue a run. Its settings name things as `terms` do, by default the project's of today.
+
+    With `evaluate` it is cross-validated, and then with `compare` other settings are too.
+    """
+    settings, terms = settings or Settings(), terms or load_terms(project)
+    check_names(settings, recorded(version, terms, "diagnoses"), recorded(version, terms, "questions"))
+    if evaluate:
+        check_count(folds, version.patients or version.size)
+    Project.objects.select_for_update().get(pk=project.pk)  # so that runs get their own numbers
+    learning = project.learnings.create(
+        number=(project.learnings.aggregate(last=Max("number"))["last"] or 0) + 1,
+        version=version,
+        terms=terms.to_json(),
+        settings=settings_document(settings),
+        folds=folds if evaluate else 0,
+        compare=evaluate and compare,
+        release=metadata.version("scoreweb"),
+        user=user,
+    )
+    title, page = f"Learning from {version}", learning.get_absolute_url()
+    learning.job = jobs.start(project, user, "knowledge.learn", title, page, learning_id=learning.pk)
+    learning.save(update_fields=["job"])
+    about = {"cases": str(version), "settings": label(settings)}
+    action = f"started learning run {learning.number}"
+    record(project, user, "learning", action, subject_key=learning.key, after=about)
+    return learning
+
+
+def recorded(version: CaseBaseVersion, terms: Terms, kind: str) -> dict[str, int]:
+    """The "questions" or "diagnoses" that a version has, with how many cases answer or have each.
+
+    A general term is there once a more specific one is, and then counts at least its cases.
+    """
+    ontology, counts = terms.ontology, {}
+    keys = terms.question_keys if kind == "questions" else terms.diagnosis_keys
+    known = ontology.questions if kind == "questions" else ontology.diagnoses
+    waiting = [(name, version.summary[kind][keys[name]]["known"]) for name in known if keys[name] in version.summary[kind]]
+    for name, count in waiting:
+        if count > counts.get(name, -1):
+            counts[name] = count
+            waiting += [(parent, count) for parent in known[name].parents]
+    return {name: counts[name] for name in known if name in counts}
+
+
+def repeat_learning(learning: Learning, user: User) -> Learning:
+    """On the same cases, with the knowledge and the settings of that day."""
+    return start_learning(
+        learning.project,
+        user,
+        learning.version,
+        settings_of(learning),
+        evaluate=bool(learning.folds),
+        compare=learning.compare,
+        folds=learning.folds,
+        terms=terms_of(learning),
+    )
+
+
+@transaction.atomic
+def delete_run(run: Learning | Validation, user: User) -> None:
+    if run.job:
+        jobs.cancel(run.job)
+    what = f"learning run {run.number}" if isinstance(run, Learning) else f"the test of {run}"
+    record(run.project, user, "learning", f"deleted {what}", subject_key=run.key)
+    run.delete()
+
+
+def settings_of(run: Learning | LearningResult) -> Settings:
+    return read_settings(run.settings)
+
+
+def terms_of(run: Learning | Validation) -> Terms:
+    """What the names in its settings and scores stand for."""
+    return Terms.from_json(run.terms)
+
+
+def learned_rule_base(learning: Learning) -> RuleBase:
+    """The scores of a run's own settings."""
+    if not learning.finished:
+        raise InputError(f"{learning} has not finished.")
+    return read_scores(learning.results.get(position=0).document)

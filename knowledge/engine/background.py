@@ -62,9 +62,14 @@ def _joined(ranges: Iterable[Interval]) -> list[Interval]:
     return joined
 
 
+def is_rated(question: Question) -> bool:
+    ranges = question.normal_ranges or question.abnormal_ranges
+    return bool(question.normal or question.abnormal or ranges)
+
+
 def has_knowledge(ontology: Ontology) -> bool:
     """Whether any abnormality or partition knowledge could drop a rule."""
     questions = ontology.questions.values()
-    rated = any(q.normal or q.abnormal or q.normal_ranges or q.abnormal_ranges for q in questions)
+    rated = any(map(is_rated, questions))
     classed = any(each.partitions for each in ontology.diagnoses.values())
     return rated or (classed and any(question.partitions for question in questions))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from knowledge.engine.learning.assessment import Assessment, Size
-from knowledge.engine.learning.giveaways import Giveaway
+from knowledge.engine.learning.giveaways import Giveaway, sentences
 from knowledge.engine.learning.learner import Learned
 from knowledge.engine.learning.settings import Settings
 from knowledge.engine.learning.stability import Choice
@@ -29,14 +29,17 @@ def card_lines(card: Card) -> Iterator[str]:
     yield f"{card.score.diagnosis} ({counted(len(card.lines), 'rule')})"
     rows: list[Sequence[object]] = [("finding", "points", *"abcd", "χ²", "φ", "qps")]
     for line in card.lines:
-        assert (table := line.table)
+        table = line.table
+        assert table
         ratings = f"{table.chi2:.1f}", f"{table.phi:.2f}", f"{table.qps:.2f}"
         points = f"{line.category} {line.points}".strip()
         rows.append((line.text, points, table.a, table.b, table.c, table.d, *ratings))
     yield from aligned(rows)
     yield f"  {thresholds_text(card.score.thresholds).capitalize()}."
     if card.risks:
-        yield from aligned([("total", *(t for t, _, _ in card.risks)), ("risk", *(r for _, r, _ in card.risks))])
+        yield from aligned(
+            [("total", *(t for t, _, _ in card.risks)), ("risk", *(r for _, r, _ in card.risks))]
+        )
     yield ""
 
 
@@ -59,19 +62,30 @@ def assessment_lines(assessment: Assessment) -> Iterator[str]:
     )
     yield "\nBy diagnosis, with 95% intervals"
     rows = [
-        (name, each.cases, *map(_interval, (each.sensitivity, each.specificity, each.ppv, each.auroc)))
+        (
+            name,
+            each.cases,
+            *map(_interval, (each.sensitivity, each.specificity, each.ppv, each.auroc)),
+        )
         for name, each in assessment.outcomes.items()
     ]
-    yield from aligned([("diagnosis", "cases", "sensitivity", "specificity", "PPV", "AUROC"), *rows])
+    yield from aligned(
+        [("diagnosis", "cases", "sensitivity", "specificity", "PPV", "AUROC"), *rows]
+    )
 
 
 def choice_lines(diagnosis: str, choices: Sequence[Choice]) -> Iterator[str]:
     rows = [
-        (each.finding, signed(each.points) if each.on_card else "not on the card", each.alike, each.same)
+        (
+            each.finding,
+            signed(each.points) if each.on_card else "not on the card",
+            each.alike,
+            each.same,
+        )
         for each in choices
     ]
     yield ""
-    yield from aligned([(diagnosis.upper(), "points", "folds", "exactly"), *rows])
+    yield from aligned([(f"for {diagnosis}", "points", "folds", "exactly"), *rows])
 
 
 def comparison_lines(results: Sequence[tuple[Settings, Size, Assessment]]) -> Iterator[str]:
@@ -89,5 +103,7 @@ def comparison_lines(results: Sequence[tuple[Settings, Size, Assessment]]) -> It
 
 def warnings(learned: Learned, giveaways: Sequence[Giveaway]) -> list[str]:
     notes = [f"“{diagnosis}”: {note}" for diagnosis, note in learned.notes.items()]
-    advice = "If it is only answered after the diagnosis, leave it out with --ignore."
-    return [*notes, *(f"{each} {advice}" for each in giveaways)]
+    advice = (
+        "Leave out with --ignore any question that is only answered once the diagnosis is known."
+    )
+    return [*notes, *sentences(giveaways), advice] if giveaways else notes

@@ -2,3 +2,4 @@
 
 from knowledge.tasks import cases as cases
 from knowledge.tasks import ontology as ontology
+from knowledge.tasks import learning as learning

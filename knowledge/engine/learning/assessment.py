@@ -98,7 +98,9 @@ def size_of(rule_base: RuleBase) -> Size:
 
 def assess_elsewhere(rule_base: RuleBase, cases: CaseBase) -> tuple[Assessment, list[str]]:
     """On the scored diagnoses of any case base, with notes on what that lacks."""
-    recorded = {name: has for name, has in cases.diagnoses.items() if name in rule_base.by_diagnosis}
+    recorded = {
+        name: has for name, has in cases.diagnoses.items() if name in rule_base.by_diagnosis
+    }
     if not recorded:
         names = quoted(rule_base.by_diagnosis) or "there are none"
         raise InputError(f"These cases record none of the scores' diagnoses: {names}.")
@@ -113,7 +115,9 @@ def assess_elsewhere(rule_base: RuleBase, cases: CaseBase) -> tuple[Assessment, 
         ],
         "Left out, since it has no score: {}.": [d for d in cases.diagnoses if d not in recorded],
     }
-    return assessment_of(result), [gap.format(quoted(names)) for gap, names in gaps.items() if names]
+    return assessment_of(result), [
+        gap.format(quoted(names)) for gap, names in gaps.items() if names
+    ]
 
 
 def assessment_of(result: Diagnosed) -> Assessment:

@@ -1,14 +1,15 @@
 """Finds a question that gives a diagnosis away by itself, as one answered afterwards does."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from knowledge.engine.casebase import CaseBase
-from knowledge.engine.learning.candidates import Candidates
 from knowledge.engine.learning.selection import asked, selected
 from knowledge.engine.learning.settings import Settings
 from knowledge.engine.logistic import Floats
+from knowledge.engine.spelling import listed
 
 TELLING = 0.9  # |φ|
 LEAST_CASES = 10  # with the diagnosis and without it, or chance alone would tell
@@ -24,14 +25,23 @@ class Giveaway:
     phi: float
     by_presence: bool  # whether it is answered tells, and not the answer
 
-    def __str__(self) -> str:
-        subject = f"“{self.question}” alone"
-        if self.by_presence:
-            subject = f"Whether “{self.question}” is answered"
-        return f"{subject} gives “{self.diagnosis}” away (φ = {self.phi:.2f})."
+
+def sentences(found: Iterable[Giveaway]) -> list[str]:
+    """One for each diagnosis, and one for the questions that tell by being answered."""
+    groups: dict[tuple[str, bool], list[str]] = {}
+    for each in found:
+        named = f"“{each.question}” (φ = {each.phi:.2f})"
+        groups.setdefault((each.diagnosis, each.by_presence), []).append(named)
+    return [
+        f"“{diagnosis}” is given away by {'each of ' if len(named) > 1 else ''}{listed(named, 5)}"
+        + (", just by whether it is answered." if by_presence else " alone.")
+        for (diagnosis, by_presence), named in groups.items()
+    ]
 
 
 def giveaways(cases: CaseBase, settings: Settings) -> list[Giveaway]:
+    from knowledge.engine.learning.candidates import Candidates  # scipy is slow to import
+
     cases = asked(selected(cases, settings), settings)
     if cases.size > MOST_CASES:
         cases = cases.take(np.random.default_rng(0).permutation(cases.size)[:MOST_CASES])

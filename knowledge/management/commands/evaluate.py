@@ -18,7 +18,7 @@ from knowledge.formats.scores.document import to_document
 from knowledge.formats.scores.reader import read_scores_file
 from knowledge.formats.tables import read_file
 from knowledge.management import learning_reports as reports
-from knowledge.management.case_options import Options, read_answers, read_cases, say
+from knowledge.management.case_options import Options, read_cases, say
 from knowledge.management.learning_options import add_learning_options, settings_of
 from scoreweb.commands import FileCommand, whole
 from scoreweb.progress import part
@@ -72,7 +72,11 @@ class Command(FileCommand):
         compared.sort(key=lambda each: position(each[0]))
         if options["json"]:
             comparison = [
-                {"settings": settings_document(variant), **asdict(size), **figures_document(figures)}
+                {
+                    "settings": settings_document(variant),
+                    **asdict(size),
+                    **figures_document(figures),
+                }
                 for variant, size, figures in compared
             ]
             self.print_json(

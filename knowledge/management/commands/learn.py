@@ -49,4 +49,6 @@ class Command(FileCommand):
         self.stdout.write(f"{scores} with {rules}, from {counted(cases.size, 'case')}.")
         if rule_base.picks_one:
             self.stdout.write("Each case has one diagnosis, so the answer is the highest risk.")
-        self.stdout.write("a: finding and diagnosis, b: finding only, c: diagnosis only, d: neither.")
+        self.stdout.write(
+            "a: finding and diagnosis, b: finding only, c: diagnosis only, d: neither."
+        )

@@ -1,6 +1,5 @@
 """Starting, repeating and deleting learning runs."""
 
-from collections.abc import Iterable
 from importlib import metadata
 
 from django.db import transaction
@@ -39,7 +38,9 @@ def start_learning(
     With `evaluate` it is cross-validated, and then with `compare` other settings are too.
     """
     settings, terms = settings or Settings(), terms or load_terms(project)
-    check_names(settings, recorded(version, terms, "diagnoses"), recorded(version, terms, "questions"))
+    check_names(
+        settings, recorded(version, terms, "diagnoses"), recorded(version, terms, "questions")
+    )
     if evaluate:
         check_count(folds, version.patients or version.size)
     Project.objects.select_for_update().get(pk=project.pk)  # so that runs get their own numbers
@@ -54,7 +55,9 @@ def start_learning(
         user=user,
     )
     title, page = f"Learning from {version}", learning.get_absolute_url()
-    learning.job = jobs.start(project, user, "knowledge.learn", title, page, learning_id=learning.pk)
+    learning.job = jobs.start(
+        project, user, "knowledge.learn", title, page, learning_id=learning.pk
+    )
     learning.save(update_fields=["job"])
     about = {"cases": str(version), "settings": label(settings)}
     action = f"started learning run {learning.number}"
@@ -70,7 +73,11 @@ def recorded(version: CaseBaseVersion, terms: Terms, kind: str) -> dict[str, int
     ontology, counts = terms.ontology, {}
     keys = terms.question_keys if kind == "questions" else terms.diagnosis_keys
     known = ontology.questions if kind == "questions" else ontology.diagnoses
-    waiting = [(name, version.summary[kind][keys[name]]["known"]) for name in known if keys[name] in version.summary[kind]]
+    waiting = [
+        (name, version.summary[kind][keys[name]]["known"])
+        for name in known
+        if keys[name] in version.summary[kind]
+    ]
     for name, count in waiting:
         if count > counts.get(name, -1):
             counts[name] = count

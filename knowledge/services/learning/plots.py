@@ -1,0 +1,63 @@
+"""One diagnosis's ROC curve and calibration, as a picture."""
+
+import io
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from knowledge.engine.learning.assessment import Outcome
+from knowledge.engine.learning.curves import calibration, roc_curve
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+ACCENT, MUTED, LINE = "#11627a", "#55636d", "#d9e0e4"
+
+
+def outcome_plot(outcome: Outcome) -> bytes:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(8, 3.8), layout="constrained")
+    figure.get_layout_engine().set(wspace=0.1)  # type: ignore[union-attr, call-arg]
+    left, right = figure.subplots(1, 2)
+    _roc(left, outcome)
+    _calibration(right, outcome)
+    picture = io.BytesIO()
+    figure.savefig(picture, format="svg", metadata={"Date": None, "Creator": None})
+    return picture.getvalue()
+
+
+def _roc(axes: "Axes", outcome: Outcome) -> None:
+    _frame(axes, "ROC curve", "1 − specificity", "Sensitivity", 1)
+    axes.plot(*roc_curve(outcome), color=ACCENT, clip_on=False)
+    if outcome.sensitivity and outcome.specificity:
+        given = 1 - outcome.specificity.value, outcome.sensitivity.value
+        axes.plot(*given, "o", color=ACCENT, clip_on=False, label="as the score decides")
+        axes.legend(loc="lower right", frameon=False, fontsize=9)
+
+
+def _calibration(axes: "Axes", outcome: Outcome) -> None:
+    groups = calibration(outcome)
+    reach = max((max(risk, seen.high) for risk, seen in groups), default=1)
+    top = next(top for top in (0.1, 0.25, 0.5, 1) if reach <= top)
+    _frame(axes, "Calibration", "Risk that the score gives", "Share that has the diagnosis", top)
+    if not groups:
+        axes.text(0.5, 0.85, "This score gives no risk.", ha="center", color=MUTED)
+        return
+    risks, shares, lows, highs = np.array([(r, s.value, s.low, s.high) for r, s in groups]).T
+    axes.vlines(risks, lows, highs, color=ACCENT, linewidth=1, label="95% interval")
+    axes.plot(risks, shares, "o", color=ACCENT, markersize=5, clip_on=False)
+    axes.legend(loc="upper left", frameon=False, fontsize=9)
+
+
+def _frame(axes: "Axes", title: str, across: str, up: str, top: float) -> None:
+    axes.plot([0, top], [0, top], color=MUTED, linewidth=0.8, linestyle=(0, (4, 4)))
+    axes.set(xlim=(0, top), ylim=(0, top))
+    axes.set_title(title, loc="left", fontsize=10, fontweight="bold")
+    axes.set_xlabel(across, fontsize=9)
+    axes.set_ylabel(up, fontsize=9)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter("{x:.0%}")
+    axes.tick_params(labelsize=8, colors=MUTED, length=0)
+    axes.grid(color=LINE, linewidth=0.5)
+    axes.spines[:].set_color(LINE)

@@ -1,0 +1,110 @@
+"""What the pages show of a run's results."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from knowledge.engine.background import is_rated
+from knowledge.engine.learning.settings import Settings
+from knowledge.engine.learning.variants import label, position
+from knowledge.engine.ontology import Ontology
+from knowledge.engine.spelling import counted, listed
+from knowledge.engine.wording import finding_text, scale_text
+from knowledge.formats.scores.reader import read_scores
+from knowledge.models import Learning, LearningResult
+from knowledge.services.cases import load_cases
+from knowledge.services.learning.runs import settings_of, terms_of
+from knowledge.services.scores.cards import Card, cards
+
+
+@dataclass(frozen=True)
+class Summary:
+    """One result, without its scores."""
+
+    position: int
+    settings: Settings
+    figures: Mapping[str, Any]
+
+    @property
+    def label(self) -> str:
+        return label(self.settings)
+
+
+@dataclass(frozen=True)
+class Row:
+    """One setting of a learner: its results without and with knowledge, or just the one."""
+
+    heading: str
+    results: list[Summary]
+
+
+def summaries(learning: Learning) -> list[Summary]:
+    results = learning.results.only("learning", "position", "settings", "figures")
+    found = [Summary(each.position, settings_of(each), each.figures) for each in results]
+    return sorted(found, key=lambda each: position(each.settings))
+
+
+def table_rows(results: Iterable[Summary], method: str) -> list[Row]:
+    rows: dict[str, list[Summary]] = {}
+    for each in results:
+        if (settings := each.settings).method == method:
+            size = f"{settings.max_rules or 'as many as pay'}"
+            rows.setdefault(f"{settings.threshold_c:g}" if method == "paper" else size, []).append(
+                each
+            )
+    found = [Row(*each) for each in rows.items()]
+    return found[::-1] if method == "paper" else found
+
+
+def cards_of(result: LearningResult) -> list[Card]:
+    """With each rule's evidence in the cases that it was learned from."""
+    learning, rule_base = result.learning, read_scores(result.document)
+    return cards(rule_base, load_cases(learning.version, rule_base.questions, terms_of(learning)))
+
+
+def record_of(settings: Settings, ontology: Ontology) -> list[tuple[str, str]]:
+    """The settings and the knowledge of a run, in words."""
+    lines = [("Learner", label(settings)), ("Scale", scale_text(settings.used_scale))]
+    if settings.method == "paper":
+        lines += [
+            ("Significance level α", f"{settings.alpha:g}"),
+            ("Profile", f"findings in at least {settings.profile_share * 100:g}% of the cases"),
+        ]
+    fitted = (
+        "fixed at the highest category" if settings.fixed_threshold else "fitted for the best F1"
+    )
+    lines += [
+        ("Thresholds", fitted),
+        ("Diagnoses", _names(settings.diagnoses)),
+        ("Questions", _names(settings.questions)),
+        ("Knowledge", _knowledge(ontology)),
+    ]
+    if not settings.knowledge:
+        lines.append(("Not used", "normal values and partition classes"))
+    pinned = {name: settings.pinned_findings(name) for name in settings.pinned}
+    for title, by_diagnosis in (("Pinned", pinned), ("Forbidden", settings.forbidden)):
+        for name, findings in by_diagnosis.items():
+            if texts := [finding_text(each, ontology.questions) for each in findings]:
+                lines.append((f"{title} for {name}", "; ".join(texts)))
+    return lines
+
+
+def _names(names: Sequence[str] | None) -> str:
+    return "all" if names is None else listed(names, len(names))
+
+
+def _knowledge(ontology: Ontology) -> str:
+    questions = ontology.questions.values()
+    terms = [
+        *(q.partitions for q in questions),
+        *(d.partitions for d in ontology.diagnoses.values()),
+    ]
+    cut = sum(bool(question.cutoffs) for question in questions)
+    rated = sum(is_rated(question) for question in questions)
+    classes = len(frozenset[str]().union(*terms))
+    parts = {
+        f"cut-offs for {counted(cut, 'question')}": cut,
+        f"normal or abnormal values for {counted(rated, 'question')}": rated,
+        counted(classes, "partition class", "partition classes"): classes,
+    }
+    return listed([text for text, count in parts.items() if count]) or "none"

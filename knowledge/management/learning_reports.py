@@ -9,7 +9,6 @@ from knowledge.engine.learning.settings import Settings
 from knowledge.engine.learning.stability import Choice
 from knowledge.engine.learning.variants import label
 from knowledge.engine.measures import Estimate
-from knowledge.engine.scale import signed
 from knowledge.engine.spelling import counted
 from knowledge.engine.wording import thresholds_text
 from knowledge.services.scores.cards import Card
@@ -78,7 +77,7 @@ def choice_lines(diagnosis: str, choices: Sequence[Choice]) -> Iterator[str]:
     rows = [
         (
             each.finding,
-            signed(each.points) if each.on_card else "not on the card",
+            each.signed_points if each.on_card else "not on the card",
             each.alike,
             each.same,
         )

@@ -1,4 +1,5 @@
-from knowledge.models import Learning
+from knowledge.models import Learning, Validation
+from knowledge.services.learning import validations
 from scoreweb.jobs.attempt import Attempt
 from scoreweb.jobs.services import task
 from scoreweb.progress import part
@@ -29,3 +30,11 @@ def learn_part(attempt: Attempt, learning_id: int, fold: int | None) -> None:
     learned = work.learn_part(Learning.objects.get(pk=learning_id), fold, attempt.progress)
     with attempt.finishing():
         learned.save()
+
+
+@task("knowledge.validate")
+def validate(attempt: Attempt, validation_id: int) -> None:
+    validation = Validation.objects.get(pk=validation_id)
+    validations.validate(validation)
+    with attempt.finishing():
+        validation.save(update_fields=["assessment", "notes"])

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from knowledge.engine.findings import IntervalFinding, StateFinding
 from knowledge.engine.learning.forbidding import overlaps
+from knowledge.engine.scale import signed
 from knowledge.engine.score import Rule, RuleBase
 from knowledge.engine.wording import finding_text
 
@@ -19,6 +20,10 @@ class Choice:
     on_card: bool
     same: int  # the folds that chose this very finding, with this sign
     alike: int  # those, and the folds that chose it with another cut-off or group of values
+
+    @property
+    def signed_points(self) -> str:
+        return signed(self.points)
 
 
 def choices(rule_base: RuleBase, folds: Sequence[RuleBase], diagnosis: str) -> list[Choice]:

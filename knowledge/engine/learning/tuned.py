@@ -22,7 +22,7 @@ from scoreweb.progress import Progress, silent
 CHOICE_PRICE = 0.6  # times the log of the number of findings like it: the best of many flatters
 NEGATIVE_PRICE = 3.0  # for points against a finding whose opposite could have points for it
 ASKED_GAIN = -2.0  # what a further rule must gain beyond its price, where a number is asked for
-PAYING_GAIN = 2.0  # and where it is not,
+PAYING_GAIN = 1.0  # and where it is not,
 PAYING_SHARE = 0.003  # or this share of the loss without rules: with many cases, all is significant
 
 # The F1 that a score may lose because its threshold has to be at least 1.

@@ -38,6 +38,8 @@ class Chart:
     y_ticks: list[tuple[int, str]]
     baseline: int | None
 
+    frame = {"left": LEFT, "right": RIGHT, "top": TOP, "bottom": BOTTOM}
+
 
 def chart(results: Sequence[Summary], measure: str, diagnoses: int) -> Chart | None:
     shown = [r for r in results if r.figures["rules"] and r.figures.get(measure) is not None]
@@ -59,7 +61,8 @@ def chart(results: Sequence[Summary], measure: str, diagnoses: int) -> Chart | N
         points = []
         for each in sorted(group, key=lambda each: (sizes[each.position], -each.position)):
             size, value = sizes[each.position], each.figures[measure]
-            text = f"{each.label}{suffix}: {MEASURES[measure]} {value:.3f}, {size:.1f} rules a diagnosis"
+            figures = f"{MEASURES[measure]} {value:.3f}, {size:.1f} rules a diagnosis"
+            text = f"{each.label}{suffix}: {figures}"
             points.append(Point(across(math.log(size)), up(value), each, text))
         series.append(Series(METHODS[method] + suffix, method, both and not knowledge, points))
     return Chart(

@@ -1,6 +1,6 @@
 """What the pages show of a run's results."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +15,18 @@ from knowledge.models import Learning, LearningResult
 from knowledge.services.cases import load_cases
 from knowledge.services.learning.runs import settings_of, terms_of
 from knowledge.services.scores.cards import Card, cards
+
+# Of the paper's table, with the two measures that we add to its accuracy.
+COLUMNS = {
+    "Rules": ("rules", ","),
+    "Rules a score": ("mean", ".1f"),
+    "SD": ("sd", ".1f"),
+    "Questions": ("questions", ","),
+    "Findings": ("findings", ","),
+    "F a case": ("case_f", ".3f"),
+    "Micro F1": ("micro_f1", ".3f"),
+    "AUROC": ("macro_auroc", ".3f"),
+}
 
 
 @dataclass(frozen=True)
@@ -36,6 +48,14 @@ class Row:
 
     heading: str
     results: list[Summary]
+
+    def cells(self) -> Iterator[tuple[Summary, str]]:
+        for name, layout in COLUMNS.values():
+            for each in self.results:
+                yield (
+                    each,
+                    "–" if each.figures[name] is None else format(each.figures[name], layout),
+                )
 
 
 def summaries(learning: Learning) -> list[Summary]:

@@ -5,6 +5,7 @@ from importlib import metadata
 from django.db import transaction
 from django.db.models import Max
 
+from knowledge import models
 from knowledge.engine.learning.folds import USUAL_FOLDS, check_count
 from knowledge.engine.learning.selection import check_names
 from knowledge.engine.learning.settings import Settings
@@ -14,6 +15,7 @@ from knowledge.formats.learning import read_settings, settings_document
 from knowledge.formats.scores.reader import read_scores
 from knowledge.models import CaseBaseVersion, Learning, LearningResult, Validation
 from knowledge.services.ontology import Terms, load_terms
+from knowledge.services.scores.drafts import adopt
 from scoreweb.accounts.models import User
 from scoreweb.errors import InputError
 from scoreweb.jobs import services as jobs
@@ -122,3 +124,12 @@ def learned_rule_base(learning: Learning) -> RuleBase:
     if not learning.finished:
         raise InputError(f"{learning} has not finished.")
     return read_scores(learning.results.get(position=0).document)
+
+
+def adopt_result(result: LearningResult, user: User | None, name: str) -> models.RuleBase:
+    """A new draft with these scores, for the experts to edit."""
+    learning, rule_base = result.learning, read_scores(result.document)
+    if not rule_base.scores:
+        raise InputError("There is no score to adopt.")
+    terms, version = terms_of(learning), learning.version
+    return adopt(learning.project, user, name, rule_base, terms=terms, case_base_version=version)

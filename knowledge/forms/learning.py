@@ -1,0 +1,205 @@
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from django import forms
+from django.db.models import Q, QuerySet
+
+from knowledge import models
+from knowledge.engine.learning.folds import MAX_FOLDS, USUAL_FOLDS
+from knowledge.engine.learning.settings import (
+    MAX_RULES,
+    METHODS,
+    USUAL_RULES,
+    Settings,
+    typed_scale,
+)
+from knowledge.engine.scale import SCALES
+from knowledge.services.learning.runs import recorded, settings_of
+from knowledge.services.learning.validations import Subject, subject_name
+from knowledge.services.ontology import Terms
+from scoreweb.errors import InputError
+from scoreweb.projects.models import Project
+
+PAPER_NUMBERS = ("threshold_c", "alpha", "profile_share")
+PICKED = ("diagnoses", "questions")
+
+
+def versions_of(project: Project) -> QuerySet[models.CaseBaseVersion]:
+    versions = models.CaseBaseVersion.objects.filter(case_base__project=project)
+    return versions.select_related("case_base").defer("plan").order_by("-created_at", "-pk")
+
+
+class LearningForm(forms.Form):
+    """Diagnoses and questions are posted by key, so that a rename meanwhile does no harm."""
+
+    diagnoses = forms.MultipleChoiceField(
+        error_messages={"required": "Pick at least one diagnosis."}
+    )
+    questions = forms.MultipleChoiceField(
+        error_messages={"required": "Pick at least one question."}
+    )
+    method = forms.ChoiceField(
+        label="Learner",
+        choices=list(METHODS.items()),
+        widget=forms.RadioSelect,
+        help_text="The tuned learner chooses a few rules together. The paper's rates each finding "
+        "alone, and gives many more.",
+    )
+    max_rules = forms.IntegerField(
+        label="Most rules a diagnosis",
+        min_value=1,
+        max_value=MAX_RULES,
+        required=False,
+        help_text=f"Left empty, the tuned learner takes as many as pay, up to {USUAL_RULES}.",
+    )
+    scale = forms.ChoiceField(
+        label="Points",
+        required=False,
+        choices=[
+            ("", "The learner's usual scale"),
+            ("points", "Whole points from −5 to 5"),
+            ("categories", "The paper's categories: ±1, ±4, ±16"),
+            ("own", "My own scale"),
+        ],
+    )
+    own_scale = forms.CharField(
+        label="The points that a rule may give",
+        required=False,
+        max_length=1000,
+        help_text="Such as −1, 1, 2, 4.",
+    )
+    threshold_c = forms.FloatField(
+        label="threshold_c", min_value=0, max_value=1, help_text="The least |φ| of a rule."
+    )
+    alpha = forms.FloatField(label="α", min_value=0, max_value=1, help_text="Of the χ² test.")
+    profile_share = forms.FloatField(
+        label="Profile", min_value=0, max_value=1, help_text="A finding's least share."
+    )
+    fixed_threshold = forms.BooleanField(
+        label="Fix the threshold at S3, as the paper does",
+        required=False,
+        help_text="Many scores then never fire.",
+    )
+    knowledge = forms.BooleanField(label="Obey normal values and partition classes", required=False)
+    evaluation = forms.ChoiceField(
+        label="Cross-validation",
+        widget=forms.RadioSelect,
+        choices=[
+            ("compare", "Compare with other sizes and the other learner"),
+            ("own", "Of these settings only, which is quicker"),
+            ("none", "None"),
+        ],
+    )
+    folds = forms.IntegerField(min_value=2, max_value=MAX_FOLDS)
+
+    def __init__(
+        self,
+        data: Mapping[str, Any] | None,
+        version: models.CaseBaseVersion,
+        terms: Terms,
+        like: models.Learning | None = None,
+    ) -> None:
+        self.keys = {"diagnoses": terms.diagnosis_keys, "questions": terms.question_keys}
+        self.counts = {kind: recorded(version, terms, kind) for kind in PICKED}
+        super().__init__(data, initial=_initial(like, self.keys))
+        for kind in PICKED:
+            choices = [(self.keys[kind][name], name) for name in self.counts[kind]]
+            self.fields[kind].choices = choices  # type: ignore[attr-defined]
+
+    def boxes(self) -> dict[str, list[tuple[str, str, int, bool]]]:
+        """Of each diagnosis and question: its key, name and count, and whether it is ticked."""
+        boxes = {}
+        for kind in PICKED:
+            keys, ticked = self.keys[kind], set(self[kind].value() or ())
+            counts = self.counts[kind].items()
+            boxes[kind] = [
+                (keys[name], name, count, keys[name] in ticked) for name, count in counts
+            ]
+        return boxes
+
+    def settings(self) -> Settings:
+        given = self.cleaned_data
+        scale = given["own_scale"] if given["scale"] == "own" else given["scale"]
+        if given["scale"] == "own" and not scale:
+            raise InputError("List the points of your own scale.")
+        return Settings(
+            method=given["method"],
+            max_rules=given["max_rules"],
+            scale=typed_scale(scale),
+            fixed_threshold=given["fixed_threshold"] and given["method"] == "paper",
+            knowledge=given["knowledge"],
+            diagnoses=self._picked("diagnoses"),
+            questions=self._picked("questions"),
+            **{name: given[name] for name in PAPER_NUMBERS},
+        )
+
+    def _picked(self, kind: str) -> tuple[str, ...] | None:
+        ticked = set(self.cleaned_data[kind])
+        names = tuple(name for name in self.counts[kind] if self.keys[kind][name] in ticked)
+        return None if len(names) == len(self.counts[kind]) else names
+
+
+def _initial(like: models.Learning | None, keys: Mapping[str, Mapping[str, str]]) -> dict[str, Any]:
+    """The usual settings, or those of an earlier run."""
+    settings = settings_of(like) if like else Settings()
+    plain = ("method", "max_rules", "fixed_threshold", "knowledge", *PAPER_NUMBERS)
+    initial = {name: getattr(settings, name) for name in plain}
+    initial |= {"evaluation": "compare", "folds": USUAL_FOLDS}
+    initial |= {kind: list(keys[kind].values()) for kind in PICKED}
+    if not like:
+        return initial
+    if not like.compare:
+        initial["evaluation"] = "own" if like.folds else "none"
+    initial["folds"] = like.folds or USUAL_FOLDS
+    if scale := settings.scale:
+        initial["scale"] = scale.name if scale in SCALES.values() else "own"
+        initial["own_scale"] = ", ".join(map(str, scale.categories))
+    for kind, then in (("diagnoses", "diagnosis_keys"), ("questions", "question_keys")):
+        if names := getattr(settings, kind):
+            initial[kind] = [like.terms[then][name] for name in names]
+    return initial
+
+
+class AdoptForm(forms.Form):
+    name = forms.CharField(max_length=200)
+
+
+class ValidationForm(forms.Form):
+    scores = forms.ChoiceField()
+    version = forms.ModelChoiceField(
+        None,
+        label="Case base",
+        empty_label=None,
+        help_text="For an honest test, take patients that the scores have never seen.",
+    )
+
+    def __init__(
+        self, data: Mapping[str, Any] | None, project: Project, wanted: Mapping[str, Any]
+    ) -> None:
+        """`wanted` may name the scores to start with: `result`, `rule_base` or `frozen`, by id."""
+        results = models.LearningResult.objects.filter(learning__project=project)
+        other = int(wanted["result"]) if str(wanted.get("result")).isdecimal() else 0
+        frozen = models.RuleBaseVersion.objects.filter(rule_base__project=project)
+        groups: dict[tuple[str, str], Iterable[Subject]] = {
+            ("result", "Learned"): results.filter(Q(position=0) | Q(pk=other))
+            .select_related("learning")
+            .defer("document", "assessment", "choices", "learning__terms")
+            .order_by("-learning__number", "position"),
+            ("rule_base", "Drafts"): project.rule_bases.defer("learned"),
+            ("frozen", "Frozen versions"): frozen.select_related("rule_base").defer(
+                "document", "terms"
+            ),
+        }
+        self.subjects: dict[str, Subject] = {}
+        choices = []
+        for (kind, title), rows in groups.items():
+            if named := {f"{kind}-{row.pk}": row for row in rows}:
+                self.subjects |= named
+                choices.append((title, [(key, subject_name(row)) for key, row in named.items()]))
+        first = next((f"{kind}-{wanted[kind]}" for kind, _ in groups if kind in wanted), None)
+        super().__init__(data, initial={"scores": first})
+        self.fields["scores"].choices = choices  # type: ignore[attr-defined]
+        self.fields["version"].queryset = versions_of(project)  # type: ignore[attr-defined]
+
+    def subject(self) -> Subject:
+        return self.subjects[self.cleaned_data["scores"]]

@@ -1,0 +1,118 @@
+"""One run's results. `?result=` is the position of the variant that is shown."""
+
+import hashlib
+import io
+from typing import Any
+
+from django.http import FileResponse, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from knowledge.engine.learning.giveaways import Giveaway, sentences
+from knowledge.engine.learning.stability import Choice
+from knowledge.formats.ontology.writer import write_ontology
+from knowledge.forms.learning import AdoptForm
+from knowledge.models import LearningResult
+from knowledge.services.learning import reports, runs
+from knowledge.services.learning.chart import MEASURES, chart
+from knowledge.views.learning.parameters import accuracy_context, number, plot_response
+from scoreweb.forms import errors_on
+from scoreweb.projects.access import MemberRequest, project_view
+from scoreweb.projects.models import Project, Role
+
+TABS = {
+    "scores": "Score cards",
+    "accuracy": "By diagnosis",
+    "comparison": "Both learners",
+    "record": "Record",
+}
+
+
+@project_view(Role.ENGINEER)
+def learning(request: MemberRequest, project: Project, learning_id: int) -> HttpResponse:
+    run = get_object_or_404(project.learnings, pk=learning_id)
+    if not run.finished:
+        lines = reports.record_of(runs.settings_of(run), runs.terms_of(run).ontology)
+        context: dict[str, Any] = {"learning": run, "record": lines}
+        return render(request, "knowledge/learning/waiting.html", context)
+    result = get_object_or_404(run.results, position=number(request, "result"))
+    summaries = reports.summaries(run)
+    hidden = {"accuracy": not run.folds, "comparison": not run.compare}
+    tabs = {name: title for name, title in TABS.items() if not hidden.get(name)}
+    tab = request.GET["tab"] if request.GET.get("tab") in tabs else "scores"
+    measure = request.GET["measure"] if request.GET.get("measure") in MEASURES else "micro_f1"
+    context = {
+        "learning": run,
+        "result": result,
+        "shown": next(each for each in summaries if each.position == result.position),
+        "giveaways": sentences(Giveaway(**each) for each in run.giveaways),
+        "draft_name": f"{run.version.case_base.name[:180]} (run {run.number})",
+        "tabs": tabs,
+        "tab": tab,
+        "measures": MEASURES,
+        "measure": measure,
+        "both": len({each.settings.knowledge for each in summaries}) > 1,
+    }
+    if result.assessment:
+        context["chart"] = chart(summaries, measure, len(result.assessment["outcomes"]))
+    context |= _tab_context(request, tab, result, summaries)
+    return render(request, "knowledge/learning/run.html", context)
+
+
+def _tab_context(
+    request: MemberRequest, tab: str, result: LearningResult, summaries: list[reports.Summary]
+) -> dict[str, Any]:
+    if tab == "scores":
+        return {"cards": reports.cards_of(result)}
+    if tab == "comparison":
+        return {
+            "columns": reports.COLUMNS,
+            "paper_rows": reports.table_rows(summaries, "paper"),
+            "tuned_rows": reports.table_rows(summaries, "tuned"),
+        }
+    if tab == "accuracy" and result.assessment:
+        context = accuracy_context(request, result.assessment)
+        choices = dict(result.choices).get(context["diagnosis"], ())
+        return context | {"choices": [Choice(*each) for each in choices]}
+    ontology = runs.terms_of(result.learning).ontology
+    return {
+        "record": reports.record_of(runs.settings_of(result), ontology),
+        "fingerprint": hashlib.sha256(result.document.encode()).hexdigest(),
+    }
+
+
+def _result(request: MemberRequest, project: Project, learning_id: int) -> LearningResult:
+    run = get_object_or_404(project.learnings, pk=learning_id)
+    return get_object_or_404(run.results, position=number(request, "result"))
+
+
+@project_view(Role.ENGINEER)
+def plot(request: MemberRequest, project: Project, learning_id: int) -> HttpResponse:
+    return plot_response(request, _result(request, project, learning_id).assessment)
+
+
+@project_view(Role.ENGINEER)
+def download(request: MemberRequest, project: Project, learning_id: int) -> HttpResponseBase:
+    result = _result(request, project, learning_id)
+    return _attachment(result.document, f"scores-run-{result.learning.number}.json")
+
+
+@project_view(Role.ENGINEER)
+def knowledge(request: MemberRequest, project: Project, learning_id: int) -> HttpResponseBase:
+    run = get_object_or_404(project.learnings, pk=learning_id)
+    text = write_ontology(runs.terms_of(run).ontology)
+    return _attachment(text, f"knowledge-run-{run.number}.yaml")
+
+
+def _attachment(text: str, name: str) -> FileResponse:
+    return FileResponse(io.BytesIO(text.encode()), as_attachment=True, filename=name)
+
+
+@project_view(Role.ENGINEER)
+@require_POST
+def adopt(request: MemberRequest, project: Project, learning_id: int) -> HttpResponse:
+    result, form = _result(request, project, learning_id), AdoptForm(request.POST)
+    if form.is_valid():
+        with errors_on(form, "name"):
+            return redirect(runs.adopt_result(result, request.user, form.cleaned_data["name"]))
+    return render(request, "knowledge/learning/adopt.html", {"form": form, "result": result})

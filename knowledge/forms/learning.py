@@ -166,7 +166,7 @@ class AdoptForm(forms.Form):
 
 class ValidationForm(forms.Form):
     scores = forms.ChoiceField()
-    version = forms.ModelChoiceField(
+    version: "forms.ModelChoiceField[models.CaseBaseVersion]" = forms.ModelChoiceField(
         None,
         label="Case base",
         empty_label=None,

@@ -159,6 +159,121 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Learning",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "key",
+                    models.CharField(
+                        default=scoreweb.projects.models.new_key, editable=False, max_length=40
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                ("terms", models.JSONField()),
+                ("settings", models.JSONField()),
+                ("folds", models.PositiveSmallIntegerField()),
+                ("compare", models.BooleanField(default=False)),
+                ("release", models.CharField(max_length=40)),
+                ("giveaways", models.JSONField(blank=True, default=list)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("finished", models.BooleanField(default=False)),
+                (
+                    "job",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="jobs.job",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="learnings",
+                        to="projects.project",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "version",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="learnings",
+                        to="knowledge.casebaseversion",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-number"],
+            },
+        ),
+        migrations.CreateModel(
+            name="LearningPart",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("fold", models.PositiveSmallIntegerField(blank=True, null=True)),
+                ("content", models.TextField()),
+                (
+                    "learning",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="parts",
+                        to="knowledge.learning",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="LearningResult",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("position", models.PositiveSmallIntegerField()),
+                ("settings", models.JSONField()),
+                ("document", models.TextField()),
+                ("notes", models.JSONField(blank=True, default=list)),
+                ("figures", models.JSONField()),
+                ("assessment", models.JSONField(blank=True, null=True)),
+                ("choices", models.JSONField(blank=True, default=list)),
+                (
+                    "learning",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="results",
+                        to="knowledge.learning",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["position"],
+            },
+        ),
+        migrations.CreateModel(
             name="PartitionClass",
             fields=[
                 (
@@ -583,6 +698,69 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Validation",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "key",
+                    models.CharField(
+                        default=scoreweb.projects.models.new_key, editable=False, max_length=40
+                    ),
+                ),
+                ("subject", models.TextField()),
+                ("document", models.TextField()),
+                ("terms", models.JSONField()),
+                ("seen_before", models.BooleanField(default=False)),
+                ("assessment", models.JSONField(blank=True, null=True)),
+                ("notes", models.JSONField(blank=True, default=list)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "job",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="jobs.job",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="validations",
+                        to="projects.project",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "version",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="validations",
+                        to="knowledge.casebaseversion",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-created_at", "-pk"],
+            },
+        ),
+        migrations.CreateModel(
             name="Value",
             fields=[
                 (
@@ -707,6 +885,16 @@ class Migration(migrations.Migration):
             model_name="casebaseversion",
             constraint=models.UniqueConstraint(
                 fields=("case_base", "number"), name="one_case_base_version"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="learning",
+            constraint=models.UniqueConstraint(fields=("project", "number"), name="one_learning"),
+        ),
+        migrations.AddConstraint(
+            model_name="learningresult",
+            constraint=models.UniqueConstraint(
+                fields=("learning", "position"), name="one_learning_result"
             ),
         ),
         migrations.AddConstraint(

@@ -47,18 +47,18 @@ class Candidates:
         self._copies: dict[int, NDArray[np.intp]] = {}
 
     def finding(self, candidate: int) -> AnswerFinding:
-        owner = self.owners[candidate]
+        owner = int(self.owners[candidate])
         return self.options[owner].menu.findings[int(candidate - self.firsts[owner])]
 
     def seen(self, candidate: int) -> Mask:
-        owner = self.owners[candidate]
+        owner = int(self.owners[candidate])
         options = self.options[owner]
         return np.asarray(options.menu.members[candidate - self.firsts[owner]].take(options.bins))
 
     def near_copies(self, candidate: int) -> NDArray[np.intp]:
         """The findings of its question that split the cases almost as it does, itself included."""
         if candidate not in self._copies:
-            owner = self.owners[candidate]
+            owner = int(self.owners[candidate])
             first, end = self.firsts[owner : owner + 2]
             members = self.options[owner].menu.members
             in_bins = self._bin_counts[self.first_bins[owner] : self.first_bins[owner + 1]]

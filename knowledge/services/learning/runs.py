@@ -72,7 +72,7 @@ def recorded(version: CaseBaseVersion, terms: Terms, kind: str) -> dict[str, int
 
     A general term is there once a more specific one is, and then counts at least its cases.
     """
-    ontology, counts = terms.ontology, {}
+    ontology, counts = terms.ontology, dict[str, int]()
     keys = terms.question_keys if kind == "questions" else terms.diagnosis_keys
     known = ontology.questions if kind == "questions" else ontology.diagnoses
     waiting = [

@@ -13,7 +13,7 @@ Row = dict[str, Any]  # by column name
 
 OUR_APPS = ("accounts", "projects", "jobs", "knowledge", "verification")
 # Raw uploads still hold identifiers, and must not outlive their import in any copy.
-NEVER_COPIED = ("knowledge.caseupload", "accounts.signinattempt")
+NEVER_COPIED = ("knowledge.caseupload", "knowledge.vocabulary", "accounts.signinattempt")
 # These mean something only in the installation that made them.
 LOCAL = ("jobs.job", "projects.membership", "projects.invitation")
 

@@ -65,7 +65,10 @@ def test_its_commands_run_a_job(database, installation, redis, tmp_path):
         return subprocess.run(command, capture_output=True).returncode == 0
 
     installation.environment |= services["site"]["environment"]
-    installation.environment |= {"SCOREWEB_DATABASE_URL": database, "SCOREWEB_BROKER_URL": redis.url}
+    installation.environment |= {
+        "SCOREWEB_DATABASE_URL": database,
+        "SCOREWEB_BROKER_URL": redis.url,
+    }
     site = installation.start(*here(services["site"]["command"])[1:])
     wait_for(lambda: listening(port))
     assert (healthy("site"), healthy("worker")) == (True, False)

@@ -40,6 +40,258 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="GuidelineVersion",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                ("file_name", models.CharField(max_length=255)),
+                ("sha256", models.CharField(max_length=64)),
+                ("file", models.FileField(upload_to="")),
+                ("bundle", models.FileField(upload_to="")),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "created_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "guideline",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="versions",
+                        to="verification.guideline",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["guideline", "-number"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Review",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(default=scoreweb.projects.models.new_key, max_length=16)),
+                ("format", models.PositiveSmallIntegerField(default=1)),
+                ("reviewers_needed", models.PositiveSmallIntegerField(default=1)),
+                (
+                    "stage",
+                    models.CharField(
+                        choices=[
+                            ("carrying", "carrying verdicts over"),
+                            ("judging", "in progress"),
+                            ("comparing", "judged, not signed"),
+                            ("signed", "signed"),
+                        ],
+                        default="judging",
+                        max_length=10,
+                    ),
+                ),
+                ("revision", models.PositiveIntegerField(default=0)),
+                ("dossier", models.FileField(blank=True, upload_to="")),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "guideline",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="reviews",
+                        to="verification.guidelineversion",
+                    ),
+                ),
+                (
+                    "job",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="jobs.job",
+                    ),
+                ),
+                (
+                    "previous",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="successors",
+                        to="verification.review",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="reviews",
+                        to="projects.project",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Comment",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("items", models.JSONField(default=list)),
+                ("text", models.TextField()),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("carried", models.BooleanField(default=False)),
+                ("shared", models.BooleanField(default=False)),
+                (
+                    "parent",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="verification.comment",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "review",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="comments",
+                        to="verification.review",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Change",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("item", models.TextField()),
+                ("vectors", models.PositiveIntegerField()),
+                ("shifts", models.JSONField(default=list)),
+                (
+                    "review",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="changes",
+                        to="verification.review",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Reviewer",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("finished_at", models.DateTimeField(null=True)),
+                ("withdrawn", models.BooleanField(default=False)),
+                ("signed_at", models.DateTimeField(null=True)),
+                ("signed_name", models.CharField(blank=True, max_length=150)),
+                (
+                    "review",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="reviewers",
+                        to="verification.review",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Mark",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("place", models.CharField(max_length=60)),
+                ("quote", models.TextField()),
+                ("items", models.JSONField(default=list)),
+                (
+                    "call",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("missing", "missing from the system"),
+                            ("out-of-scope", "out of scope"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                ("lost", models.BooleanField(default=False)),
+                ("former_text", models.TextField(blank=True)),
+                ("heir", models.PositiveIntegerField(null=True)),
+                (
+                    "review",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="marks",
+                        to="verification.review",
+                    ),
+                ),
+                (
+                    "reviewer",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="marks",
+                        to="verification.reviewer",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.CreateModel(
             name="Run",
             fields=[
                 (
@@ -140,6 +392,71 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Chunk",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("start", models.PositiveIntegerField()),
+                ("file", models.FileField(upload_to="")),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="chunks",
+                        to="verification.run",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["start"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Settlement",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("item", models.TextField()),
+                (
+                    "value",
+                    models.CharField(
+                        choices=[
+                            ("conforms", "conforms"),
+                            ("deviates", "deviates"),
+                            ("silent", "guideline silent"),
+                            ("unsure", "unsure"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "review",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="settlements",
+                        to="verification.review",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="StoredView",
             fields=[
                 (
@@ -196,6 +513,15 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["pk"],
             },
+        ),
+        migrations.AddField(
+            model_name="review",
+            name="view",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.RESTRICT,
+                related_name="reviews",
+                to="verification.storedview",
+            ),
         ),
         migrations.CreateModel(
             name="System",
@@ -298,7 +624,7 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
-            name="GuidelineVersion",
+            name="Verdict",
             fields=[
                 (
                     "id",
@@ -306,63 +632,100 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("number", models.PositiveIntegerField()),
-                ("file_name", models.CharField(max_length=255)),
-                ("sha256", models.CharField(max_length=64)),
-                ("file", models.FileField(upload_to="")),
-                ("bundle", models.FileField(upload_to="")),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("item", models.TextField()),
                 (
-                    "created_by",
+                    "value",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("conforms", "conforms"),
+                            ("deviates", "deviates"),
+                            ("silent", "guideline silent"),
+                            ("unsure", "unsure"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("given_by", models.JSONField(default=list)),
+                ("given_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "reopened",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("output", "What the system does here has changed."),
+                            ("mixed", "Its patients did not all have one agreed verdict."),
+                            ("passage", "A passage that it rested on has changed."),
+                            (
+                                "unlinked",
+                                "The guideline has changed, and no passage was linked to this verdict.",
+                            ),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "was",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("conforms", "conforms"),
+                            ("deviates", "deviates"),
+                            ("silent", "guideline silent"),
+                            ("unsure", "unsure"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "origin",
                     models.ForeignKey(
                         null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
+                        on_delete=django.db.models.deletion.RESTRICT,
                         related_name="+",
-                        to=settings.AUTH_USER_MODEL,
+                        to="verification.review",
                     ),
                 ),
                 (
-                    "guideline",
+                    "review",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="versions",
-                        to="verification.guideline",
+                        related_name="verdicts",
+                        to="verification.review",
+                    ),
+                ),
+                (
+                    "reviewer",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="verdicts",
+                        to="verification.reviewer",
                     ),
                 ),
             ],
-            options={
-                "ordering": ["guideline", "-number"],
-                "constraints": [
-                    models.UniqueConstraint(
-                        fields=("guideline", "number"), name="one_guideline_version"
-                    )
-                ],
-            },
         ),
-        migrations.CreateModel(
-            name="Chunk",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("start", models.PositiveIntegerField()),
-                ("file", models.FileField(upload_to="")),
-                (
-                    "run",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="chunks",
-                        to="verification.run",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["start"],
-                "constraints": [models.UniqueConstraint(fields=("run", "start"), name="one_chunk")],
-            },
+        migrations.AddConstraint(
+            model_name="guidelineversion",
+            constraint=models.UniqueConstraint(
+                fields=("guideline", "number"), name="one_guideline_version"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="reviewer",
+            constraint=models.UniqueConstraint(fields=("review", "user"), name="one_reviewer"),
+        ),
+        migrations.AddConstraint(
+            model_name="mark",
+            constraint=models.UniqueConstraint(fields=("reviewer", "place"), name="one_mark"),
+        ),
+        migrations.AddConstraint(
+            model_name="chunk",
+            constraint=models.UniqueConstraint(fields=("run", "start"), name="one_chunk"),
+        ),
+        migrations.AddConstraint(
+            model_name="settlement",
+            constraint=models.UniqueConstraint(fields=("review", "item"), name="one_settlement"),
         ),
         migrations.AddConstraint(
             model_name="systemversion",
@@ -373,5 +736,9 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="run",
             constraint=models.UniqueConstraint(fields=("system", "number"), name="one_run_number"),
+        ),
+        migrations.AddConstraint(
+            model_name="verdict",
+            constraint=models.UniqueConstraint(fields=("reviewer", "item"), name="one_verdict"),
         ),
     ]

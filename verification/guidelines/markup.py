@@ -4,8 +4,9 @@ import re
 from dataclasses import replace
 from html import escape
 
-from bs4 import NavigableString, Tag
+from bs4.element import NavigableString, Tag
 
+from knowledge.engine.spelling import INVISIBLE, clean
 from scoreweb.errors import InputError
 from verification.guidelines import cleaning
 from verification.guidelines.cleaning import DRAWINGS, HEADINGS, INLINE, STRUCTURE
@@ -17,7 +18,6 @@ LONGEST_ROW = 1200
 CELL_BREAK = " | "
 RAISED = "0123456789+-−"
 SUPERSCRIPTS = str.maketrans(RAISED, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
-UNSEEN = re.compile("[\x00-\x08\x0e-\x1f\xad\u200b\ufeff]")
 
 
 def read_html(html: str, album: Album, notes: tuple[str, ...] = ()) -> Bundle:
@@ -149,8 +149,7 @@ class _Writer:
         named = address and not address.startswith("data:")
         source = address if named else f"picture {self.pictures}"
         found = self.album.find(source, address)
-        name = " ".join(UNSEEN.sub("", str(tag.get("alt") or file_name(source))).split())
-        label = name or "picture"
+        label = clean(str(tag.get("alt") or file_name(source))) or "picture"
         at = self.add("picture", label, picture=found.digest if found else "", source=source)
         # No text inside: that would count towards the text of a row around it.
         if found:
@@ -163,7 +162,7 @@ class _Writer:
         target.append(f'<span class="picture" data-passage="{at}">{image}</span>')
 
     def words(self, raw: str, lines: bool = False) -> None:
-        for piece in re.findall(r"\s+|\S+(?: \S+)*", UNSEEN.sub("", raw)):
+        for piece in re.findall(r"\s+|\S+(?: \S+)*", INVISIBLE.sub("", raw)):
             if piece.isspace():
                 self.gap = "<br> " if lines and "\n" in piece else self.gap or " "
                 continue

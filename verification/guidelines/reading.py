@@ -2,6 +2,7 @@
 
 from pathlib import PurePath
 
+from knowledge.engine.spelling import INVISIBLE
 from knowledge.formats.text import decode
 from scoreweb.errors import InputError
 from verification.guidelines.document import Bundle
@@ -44,4 +45,5 @@ def _typed(content: bytes) -> str:
             f"The text has more than {MAX_TYPED_CHARACTERS:,} characters. "
             "Upload the chapter to review."
         )
-    return text
+    # Either would keep a line that starts with "# " from being a heading.
+    return INVISIBLE.sub("", text).replace("\xa0", " ")

@@ -1,5 +1,12 @@
 from verification.models.guidelines import Guideline as Guideline
 from verification.models.guidelines import GuidelineVersion as GuidelineVersion
+from verification.models.reviews import Change as Change
+from verification.models.reviews import Comment as Comment
+from verification.models.reviews import Mark as Mark
+from verification.models.reviews import Review as Review
+from verification.models.reviews import Reviewer as Reviewer
+from verification.models.reviews import Settlement as Settlement
+from verification.models.reviews import Verdict as Verdict
 from verification.models.systems import Chunk as Chunk
 from verification.models.systems import Run as Run
 from verification.models.systems import System as System

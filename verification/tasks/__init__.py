@@ -1,4 +1,5 @@
 """Importing this package registers the app's tasks."""
 
+from verification.tasks import reviews as reviews
 from verification.tasks import systems as systems
 from verification.tasks import trees as trees

@@ -16,6 +16,7 @@ urlpatterns = [
     path(VERSION + "download/", guidelines.download, name="guideline_download"),
     path(VERSION + "picture/", guidelines.picture, name="guideline_picture"),
     path(VERSION + "page/", guidelines.page, name="guideline_page"),
+    path(VERSION + "region/", guidelines.region, name="guideline_region"),
     path(VERSION + "words/", guidelines.words, name="guideline_words"),
     path(VERSION + "find/", guidelines.find, name="guideline_find"),
 ]

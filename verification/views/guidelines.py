@@ -9,7 +9,8 @@ from scoreweb.forms import errors_on
 from scoreweb.projects.access import MemberRequest, project_view
 from scoreweb.projects.models import Project, Role
 from verification.forms.guidelines import GuidelineForm, PicturesForm, TitleForm, VersionForm
-from verification.guidelines.anchors import match_passages
+from verification.guidelines.anchors import Region, parse_anchor, quote
+from verification.guidelines.revisions import match_passages
 from verification.models import GuidelineVersion
 from verification.services import guidelines
 
@@ -115,6 +116,16 @@ def picture(request: MemberRequest, project: Project, guideline_version_id: int)
 def page(request: MemberRequest, project: Project, guideline_version_id: int) -> HttpResponse:
     version = version_of(project, guideline_version_id)
     return _lasting("image/png", guidelines.page_picture(version, _page_number(request, version)))
+
+
+@project_view(Role.REVIEWER)
+def region(request: MemberRequest, project: Project, guideline_version_id: int) -> HttpResponse:
+    version = version_of(project, guideline_version_id)
+    anchor = parse_anchor(request.GET.get("place", ""))
+    if not isinstance(anchor, Region):
+        raise Http404
+    quote(version.document, anchor)
+    return _lasting("image/png", guidelines.region_picture(version, anchor))
 
 
 @project_view(Role.REVIEWER)

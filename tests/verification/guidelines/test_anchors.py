@@ -4,8 +4,9 @@ from hypothesis import strategies as st
 
 from scoreweb.errors import InputError
 from tests.verification.documents import FEVER, png, read, texts
-from verification.guidelines.anchors import Region, Span, match_passages, moved_span, quote
+from verification.guidelines.anchors import Region, Span, quote
 from verification.guidelines.ranking import Ranking, advice
+from verification.guidelines.revisions import match_passages, moved_span
 
 
 def reopened(old, new):

@@ -1,0 +1,171 @@
+// The review page: what clicks and keys do.
+import { paneOf } from "../guidelines/pane.js";
+import { mountTree } from "../tree.js";
+import { Desk } from "./desk.js";
+import { forgetDraft, part } from "./parts.js";
+import { selectedPlace } from "./places.js";
+import { offerRegions } from "./regions.js";
+import { isUnder } from "./signs.js";
+
+const VERDICTS = ["conforms", "deviates", "silent", "unsure"];
+const SELECTION_PAUSE = 250;
+
+const root = document.querySelector("[data-review]");
+const pane = paneOf(root.querySelector(".guideline"));
+const treeElement = root.querySelector("[data-tree]");
+const start = JSON.parse(document.getElementById("review-start").textContent);
+const desk = new Desk(root, await mountTree(treeElement), pane, start);
+const editable = "editable" in root.dataset;
+
+const showTab = (name) => bootstrap.Tab.getOrCreateInstance(document.getElementById(`tab-${name}`)).show();
+
+async function giveVerdict(value) {
+  if (!desk.line || !editable) return;
+  const replace = document.getElementById("replace")?.checked ? "yes" : "";
+  await desk.judge("verdict", { line: desk.line, value, replace });
+}
+
+async function goToOpen(step) {
+  const item = desk.nextOpen(step);
+  await desk.choose(null);
+  if (item) return desk.go(item);
+  // With the tree done, what is left is to read the guideline for what the tree lacks.
+  showTab("marks");
+  part("marks").focus();
+}
+
+async function show(place) {
+  showTab("text");
+  pane.outline(null);
+  const marked = place.match(/^\d+$/) ? desk.highlights.placeIn(Number(place)) : place;
+  await desk.choose(marked);
+  const element = await desk.highlights.reveal(marked);
+  if (element?.dataset.passage) pane.outline(element);
+  if (element && !document.activeElement.checkVisibility()) pane.focus(element);
+}
+
+function markSelected(action) {
+  return part("passage").querySelector(`:scope:not([hidden]) [data-mark="${action}"]`) && desk.mark(action, desk.place);
+}
+
+const CLICKS = {
+  verdict: giveVerdict,
+  next: () => goToOpen(1),
+  undo: () => desk.undo(),
+  keep: () => desk.judge("keep", {}),
+  select: (line) => desk.go(line),
+  show,
+  showChanges: () => showTab("changes"),
+  close: () => desk.choose(null),
+  mark: (action, place) => desk.mark(action, place),
+};
+
+root.addEventListener("click", ({ target }) => {
+  const region = target.closest(".region[data-place]");
+  if (region) return desk.run(() => desk.choose(region.dataset.place));
+  const button = target.closest("[data-part] button");
+  const name = button && Object.keys(CLICKS).find((each) => each in button.dataset);
+  const place = button?.closest("[data-place]")?.dataset.place;
+  if (name) desk.run(() => CLICKS[name](button.dataset[name], place));
+});
+
+const KEYS = {
+  ...Object.fromEntries(VERDICTS.map((value, at) => [at + 1, () => giveVerdict(value)])),
+  n: () => goToOpen(1),
+  p: () => goToOpen(-1),
+  u: () => desk.undo(),
+  l: () => markSelected("link"),
+  m: () => markSelected("missing"),
+  o: () => markSelected("out-of-scope"),
+  t: () => desk.tree.select(desk.line ?? desk.items[0], { path: desk.path, focus: true }),
+  g: () => (showTab("text"), pane.current ? pane.focus(pane.current) : pane.scroller.focus()),
+  escape: () => desk.choose(null),
+};
+
+const useKeys = document.getElementById("use-keys");
+useKeys.checked = localStorage.reviewKeys !== "off";
+useKeys.addEventListener("change", () => (localStorage.reviewKeys = useKeys.checked ? "on" : "off"));
+
+// After C, keys are words of a comment even if its box is still being drawn, and never verdicts.
+let awaitingBox = null;
+
+function startComment() {
+  awaitingBox = "";
+  desk.run(() => {
+    const box = part("branch").querySelector(".branch-foot textarea");
+    box?.focus();
+    if (box && awaitingBox) document.execCommand("insertText", false, awaitingBox);
+  });
+  desk.whenIdle(() => (awaitingBox = null));
+}
+
+document.addEventListener("keydown", (event) => {
+  const { target, key } = event;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || target.closest(".modal")) return;
+  if (target.matches("textarea")) {
+    if (key === "Escape") part("branch").focus();
+    if (key === "Enter" && !event.shiftKey) {
+      event.preventDefault();
+      target.form.requestSubmit();
+    }
+    return;
+  }
+  if (!useKeys.checked || target.matches("select, input:not([type=checkbox])")) return;
+  const step = KEYS[key.toLowerCase()];
+  if (awaitingBox !== null && key.length === 1) awaitingBox += key;
+  else if (key.toLowerCase() === "c") startComment();
+  else if (step && !event.repeat) desk.run(step);
+  else return;
+  event.preventDefault();
+});
+
+root.addEventListener("submit", (event) => {
+  const form = event.target.closest("[data-comment]");
+  if (!form) return;
+  event.preventDefault();
+  const fields = { line: desk.line, text: form.elements.text.value, reply_to: form.dataset.comment };
+  part("branch").focus();
+  desk.run(async () => {
+    if (fields.text === form.dataset.sent) return; // a double click
+    const state = await desk.save("comment", fields);
+    form.dataset.sent = fields.text;
+    forgetDraft(fields.line, fields.reply_to);
+    await desk.refresh(state);
+    if (!fields.reply_to) [...part("branch").querySelectorAll(".thread")].at(-1)?.scrollIntoView({ block: "nearest" });
+  });
+});
+
+root.addEventListener("tree-select", ({ detail: { id, path } }) => {
+  if (!desk.steering) desk.run(() => desk.selected(id, path ?? []));
+});
+
+root.addEventListener("guideline:passage", ({ detail: { index, click } }) =>
+  desk.run(() => desk.choose(desk.highlights.placeIn(index, click))),
+);
+
+// A selection counts once the mouse is released. On a touch screen, once its handles rest.
+let pressed = false;
+let pause;
+function takeSelection() {
+  const place = !pressed && selectedPlace(pane);
+  if (!place || place === desk.place) return;
+  pane.outline(null);
+  desk.run(() => desk.choose(place));
+}
+pane.scroller.addEventListener("mousedown", () => (pressed = true));
+document.addEventListener("mouseup", () => ((pressed = false), takeSelection()));
+document.addEventListener("selectionchange", () => {
+  clearTimeout(pause);
+  pause = setTimeout(takeSelection, SELECTION_PAUSE);
+});
+
+offerRegions(pane, (place) => {
+  pane.outline(null);
+  desk.run(() => desk.choose(place));
+});
+
+const wanted = decodeURIComponent(location.hash.slice(1));
+if (wanted === "marks" || (wanted === "changes" && part("changes"))) showTab(wanted);
+else if (wanted === "next") desk.run(() => goToOpen(1));
+else if (wanted && desk.items.some((item) => isUnder(item, wanted))) desk.run(() => desk.go(wanted));
+root.dataset.ready = "";

@@ -1,0 +1,119 @@
+import pytest
+
+from tests.verification.documents import FEVER, pdf, png
+from tests.verification.reviewing import (
+    ADULT_HIGH,
+    ADULT_MILD,
+    BRANCHES,
+    CHILD_HIGH,
+    CHILD_MILD,
+    REFER,
+    TABLE,
+    again,
+    fever_review,
+    judge_all,
+    standing,
+)
+from verification.services.reviews import marks, stages, verdicts
+from verification.services.reviews.desk import Desk
+from verification.services.reviews.summary import revision_to_read
+
+NO_REFERRAL = TABLE.replace("|refer", "")
+
+
+def reopened(review, user=None):
+    return {item for item, value in standing(review, user).items() if value == "reopened"}
+
+
+def revised(text=FEVER, colour="red"):
+    return "g.md", text.encode(), {"chart.png": png(colour)}
+
+
+def test_only_a_changed_output_reopens_and_the_rest_says_where_it_came_from(
+    review, ann, ben, owner, client_of
+):
+    judge_all(review, ann)
+    later = again(again(review, owner), owner, TABLE.replace("|rest", "|fluids"))
+    assert reopened(later, ben) == {ADULT_MILD}
+    client, url = client_of(ben), later.get_absolute_url() + "branch/"
+    changed = client.get(url, {"line": ADULT_MILD}).text
+    assert "<del>rest</del>" in changed
+    assert "<ins>fluids</ins>" in changed
+    verdicts.judge(later, ben, ADULT_MILD, "deviates")
+    kept = client.get(url, {"line": ADULT_HIGH}).text
+    assert f'href="{review.get_absolute_url()}">an earlier review</a>: given by Reviewer A' in kept
+    stages.finish(later, ben)
+    assert later.revealed
+
+
+def test_a_merged_branch_with_a_changed_vector_reopens(review, ann, owner):
+    judge_all(review, ann)
+    later = again(review, owner, NO_REFERRAL)
+    assert sorted(standing(later).values()) == ["conforms", "conforms", "reopened"]
+
+
+def test_the_settled_verdict_carries_and_an_unsettled_one_reopens(joint, ann, ben, owner):
+    judge_all(joint, ann, **{ADULT_HIGH: "deviates", ADULT_MILD: "unsure"})
+    judge_all(joint, ben)
+    verdicts.judge(joint, ben, ADULT_HIGH, "deviates")
+    later = again(joint, owner)
+    assert standing(later, ben)[ADULT_HIGH] == "deviates"
+    assert reopened(later) == {ADULT_MILD}
+
+
+def test_a_changed_dose_and_picture_reopen_only_their_branches(review, ann, owner, client_of):
+    judge_all(review, ann)
+    later = again(review, owner, guideline=revised(FEVER.replace("250", "500"), "blue"))
+    assert reopened(later) == {ADULT_HIGH, CHILD_HIGH}
+    assert revision_to_read(later).new_passages() == [2, 4]
+    state = client_of(ann).post(later.get_absolute_url() + "keep/").json()
+    assert "<del>250</del> <ins>500</ins>" in state["parts"]["changes"]
+    for mark in Desk(later, ann).marks:
+        if mark.lost:
+            marks.follow(later, ann, mark.place)
+    assert {mark.status for mark in Desk(later, ann).marks} == {"linked"}
+    assert reopened(later, ann) == {ADULT_HIGH, CHILD_HIGH}
+
+
+def test_a_verdict_without_a_passage_rests_on_the_whole_guideline(review, ann, owner):
+    verdicts.judge(review, ann, "t1", "silent")
+    stages.finish(review, ann)
+    later = again(review, owner, guideline=revised(FEVER + "\nChildren should drink.\n"))
+    assert reopened(later) == set(BRANCHES)
+    verdicts.keep_unlinked(later, ann)
+    assert standing(later, ann) == dict.fromkeys(BRANCHES, "silent")
+
+
+@pytest.mark.parametrize(("table", "status"), [(None, "missing"), (NO_REFERRAL, "open")])
+def test_a_missing_recommendation_reopens_when_the_system_changes(
+    review, ann, owner, table, status
+):
+    marks.call(review, ann, REFER, "missing")
+    judge_all(review, ann)
+    assert Desk(again(review, owner, table), ann).marks[0].status == status
+
+
+def test_a_region_carries_only_with_the_same_pixels(project, owner, ann):
+    def chart(width):
+        return "g.pdf", pdf(
+            ["Follow the chart."], drawing=f"72 400 {width} 50 re 72 100 99 50 re f"
+        )
+
+    review = fever_review(project, owner, guideline=chart(100))
+    marks.link(review, ann, "p1:0.1,0.4,0.4,0.15", "t1.1")
+    marks.link(review, ann, "p1:0.1,0.78,0.4,0.15", "t1.2")
+    verdicts.judge(review, ann, "t1", "conforms")
+    later = again(review, owner, guideline=chart(150))
+    assert reopened(later, ann) == {ADULT_MILD, ADULT_HIGH}
+    assert standing(later, ann)[CHILD_MILD] == "conforms"
+
+
+def test_the_real_revision_reopens_everything(project, owner, ann, shared):
+    def chapter(name):
+        return name, (shared / "guidelines" / name).read_bytes()
+
+    review = fever_review(project, owner, guideline=chapter("cdc-std-2010-gonococcal.xhtml"))
+    marks.link(review, ann, "17", "t1.1")
+    verdicts.judge(review, ann, "t1", "conforms")
+    later = again(review, owner, guideline=chapter("cdc-std-2012-gonococcal-update.html"))
+    assert reopened(later, ann) == set(BRANCHES)

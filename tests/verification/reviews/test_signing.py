@@ -1,0 +1,80 @@
+import hashlib
+import json
+
+import pytest
+
+from scoreweb.errors import InputError
+from tests.verification.documents import FEVER
+from tests.verification.reviewing import ADULT_HIGH, DOSE, REFER, TABLE, again, judge_all
+from verification.services.guidelines import delete_guideline, rename_guideline
+from verification.services.reviews import marks, stages, verdicts
+from verification.services.reviews.dossier import dossier, sign
+
+
+def test_a_disagreement_is_settled_before_signing(joint, ann, ben, owner):
+    judge_all(joint, ann, **{ADULT_HIGH: "deviates"})
+    with pytest.raises(InputError, match="once all"):
+        sign(joint, ann, "A", joint.revision)
+    judge_all(joint, ben)
+    with pytest.raises(InputError, match="1 branch to judge or settle"):
+        sign(joint, ann, "A", joint.revision)
+    seen = joint.revision
+    verdicts.judge(joint, ben, ADULT_HIGH, "deviates")
+    with pytest.raises(InputError, match="has changed"):
+        sign(joint, ann, "A", seen)
+    with pytest.raises(InputError, match="Only its reviewers"):
+        sign(joint, owner, "O", joint.revision)
+    sign(joint, ann, "A", joint.revision)
+    sign(joint, ben, "B", joint.revision)
+    signed = dossier(joint)
+    assert [each["name"] for each in signed["signatures"]] == ["A", "B"]
+    settled = signed["verdicts"][1]
+    assert [each["verdict"] for each in settled["given"]] == ["deviates", "conforms"]
+    assert (settled["verdict"], settled["settled"]["by"]) == ("deviates", "Reviewer B")
+
+
+@pytest.fixture
+def signed(review, ann):
+    marks.call(review, ann, REFER, "missing")
+    verdicts.comment(review, ann, ADULT_HIGH, "No dose is given.")
+    judge_all(review, ann, **{ADULT_HIGH: "deviates"})
+    sign(review, ann, "Reviewer A", review.revision)
+    return review
+
+
+def test_the_dossier_says_what_was_reviewed_and_what_is_open(signed, ann, client_of):
+    client = client_of(ann)
+    found = client.get(signed.get_absolute_url() + "dossier.json").json()
+    assert found["guideline"]["sha256"] == hashlib.sha256(FEVER.encode()).hexdigest()
+    assert found["system"]["sha256"] == signed.view.run.version.sha256
+    assert found["input_space"]["vectors"] == len(TABLE.splitlines()) - 1
+    assert found["open_deviations"] == {"branches": [ADULT_HIGH], "recommendations": ["6:0-6:44"]}
+    assert "250 mg" in found["verdicts"][1]["passages"][0]["quote"]
+    digest, _ = found.pop("sha256"), found.pop("signatures")
+    frozen = json.dumps(found, sort_keys=True, separators=(",", ":"))
+    assert hashlib.sha256(frozen.encode()).hexdigest() == digest
+    page = client.get(signed.get_absolute_url() + "dossier/").text
+    assert all(words in page for words in (digest, "No dose is given.", "must be referred"))
+
+
+def test_signing_freezes_the_review(signed, ann, owner):
+    before = dossier(signed)
+    for change in (
+        lambda: verdicts.judge(signed, ann, ADULT_HIGH, "conforms"),
+        lambda: verdicts.comment(signed, ann, ADULT_HIGH, "Later"),
+        lambda: marks.remove(signed, ann, DOSE),
+        lambda: stages.withdraw(signed.reviewers.get(), owner),
+        lambda: stages.delete_review(signed, owner),
+        lambda: delete_guideline(signed.guideline.guideline, owner),
+    ):
+        with pytest.raises(InputError):
+            change()
+    rename_guideline(signed.guideline.guideline, owner, "Other")
+    ann.name = "Someone else"
+    ann.save()
+    assert dossier(signed) == before
+
+
+def test_a_project_with_reviews_can_be_deleted(signed, owner):
+    again(signed, owner)
+    assert signed.project.delete()[1]["verification.Review"] == 2

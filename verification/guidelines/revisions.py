@@ -1,0 +1,105 @@
+"""Where a guideline's passages are in its next version. Only an exact match counts."""
+
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
+from difflib import SequenceMatcher
+from itertools import pairwise
+
+from verification.guidelines.anchors import Span
+from verification.guidelines.document import Document, Passage
+
+LIKE_ENOUGH = 0.5
+LONGEST_COMPARED = 1000  # words
+
+
+def match_passages(old: Document, new: Document) -> dict[int, int]:
+    """For each old passage that stands unchanged in the new document, its index there.
+
+    Unchanged means the same words or pixels, under the same headings, in the same order. Passages
+    that occur once are paired first, and then equal neighbours of pairs, as in Heckel's diff.
+    """
+    before, after = ([_identity(each) for each in side.passages] for side in (old, new))
+    if before == after:
+        return {at: at for at in range(len(before))}
+    only_after = _unique(after)
+    pairs = {at: only_after[key] for key, at in _unique(before).items() if key in only_after}
+    taken = set(pairs.values())
+    for step, order in ((1, range(len(before))), (-1, range(len(before) - 1, -1, -1))):
+        for at in order:
+            if at not in pairs and at - step in pairs:
+                there = pairs[at - step] + step
+                if 0 <= there < len(after) and there not in taken and before[at] == after[there]:
+                    pairs[at] = there
+                    taken.add(there)
+    return _unmoved(pairs)
+
+
+def _identity(passage: Passage) -> Hashable:
+    words = (passage.picture or passage.source) if passage.kind == "picture" else passage.text
+    return words, passage.context
+
+
+def _unique(keys: Sequence[Hashable]) -> dict[Hashable, int]:
+    counts = Counter(keys)
+    return {key: at for at, key in enumerate(keys) if counts[key] == 1}
+
+
+def _unmoved(pairs: Mapping[int, int]) -> dict[int, int]:
+    """Two doses that changed places have both changed, though each is still there."""
+    follows = {b: a for a, b in pairwise([-1, *sorted(pairs.values())])}
+    return {
+        b: pairs[b]
+        for a, b in pairwise([-1, *sorted(pairs)])
+        if follows[pairs[b]] == pairs.get(a, -1)
+    }
+
+
+def moved_span(span: Span, matches: Mapping[int, int]) -> Span | None:
+    """The same quote in the new version, if every passage that it touches is unchanged."""
+    if span.first not in matches:
+        return None
+    shift = matches[span.first] - span.first
+    if any(matches.get(at) != at + shift for at in span.indices):
+        return None
+    return replace(span, first=span.first + shift, last=span.last + shift)
+
+
+def pages_after(old: Document, new: Document, number: int, matches: Mapping[int, int]) -> list[int]:
+    """The pages of the new PDF that hold an unchanged passage of this old page."""
+    page = old.pages[number - 1]
+    found = {new.passages[matches[at]].page for at in range(page.first, page.end) if at in matches}
+    return sorted(found - {0})
+
+
+def likely_heir(
+    old: Document, new: Document, at: int, matches: Mapping[int, int], ranked: Sequence[int]
+) -> int | None:
+    """The new passage that most resembles a changed one. It is only ever offered to a reviewer.
+
+    The candidates are those `ranked` by their words, and those beside its unchanged neighbours.
+    """
+    passage, taken = old.passages[at], set(matches.values())
+    beside = [matches[at - step] + step for step in (1, -1) if at - step in matches]
+    free = [n for n in (*beside, *ranked) if 0 <= n < len(new.passages) and n not in taken]
+    if passage.kind == "picture":
+        return next((n for n in free if new.passages[n].kind == "picture"), None)
+    likeness = {n: _compared(passage.text, new.passages[n].text)[2].ratio() for n in free}
+    return max(
+        (n for n in free if likeness[n] >= LIKE_ENOUGH), key=likeness.__getitem__, default=None
+    )
+
+
+def word_changes(before: str, after: str) -> list[tuple[str, str]]:
+    """Both texts as one, in runs that are `same`, `gone` or `new`."""
+    old, new, matcher = _compared(before, after)
+    runs = []
+    for action, start, end, new_start, new_end in matcher.get_opcodes():
+        runs.append(("same" if action == "equal" else "gone", " ".join(old[start:end])))
+        runs.append(("new", "" if action == "equal" else " ".join(new[new_start:new_end])))
+    return [run for run in runs if run[1]]
+
+
+def _compared(before: str, after: str) -> tuple[list[str], list[str], SequenceMatcher[str]]:
+    old, new = (text.split(maxsplit=LONGEST_COMPARED) for text in (before, after))
+    return old, new, SequenceMatcher(None, old, new, autojunk=False)

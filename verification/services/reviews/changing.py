@@ -1,0 +1,59 @@
+"""What every change to a review shares: taking turns, the stage's rules, and the history."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import transaction
+from django.db.models import F
+
+from scoreweb.accounts.models import User
+from scoreweb.errors import InputError
+from scoreweb.projects.history import record
+from verification.models.reviews import Mark, Review, Reviewer, Verdict
+from verification.services.reviews.desk import Desk
+
+
+@contextmanager
+def locked(review: Review, user: User | None, action: str) -> Iterator[Desk]:
+    """Everyone can read the history, so `action` never names a verdict, a branch or a passage."""
+    with transaction.atomic():
+        row = Review.objects.filter(pk=review.pk)
+        review.stage, review.revision, review.reviewers_needed = (
+            row.select_for_update().values_list("stage", "revision", "reviewers_needed").get()
+        )
+        yield Desk(review, user)
+        action = f"{action} the review “{review}”"
+        last = review.project.events.first()
+        if not (last and last.user == user and last.action == action):
+            record(review.project, user, "review", action, subject_key=review.key)
+
+
+def count_change(review: Review) -> None:
+    Review.objects.filter(pk=review.pk).update(revision=F("revision") + 1)
+    review.revision += 1
+
+
+@contextmanager
+def judging(review: Review, user: User, action: str) -> Iterator[tuple[Desk, Reviewer]]:
+    """A reviewer's own change. The first makes them a reviewer, and any takes back "finished"."""
+    with locked(review, user, action) as desk:
+        if desk.refusal:
+            raise InputError(desk.refusal)
+        reviewer = desk.reviewer = desk.reviewer or _join(review, user)
+        if not review.revealed:
+            reviewer.withdrawn, reviewer.finished_at = False, None
+            reviewer.save()
+        count_change(review)
+        yield desk, reviewer
+
+
+def _join(review: Review, user: User) -> Reviewer:
+    reviewer = review.reviewers.create(user=user)
+    verdicts = list(review.verdicts.filter(reviewer=None))
+    marks = list(review.marks.filter(reviewer=None))
+    copies: list[Verdict | Mark] = [*verdicts, *marks]
+    for copy in copies:
+        copy.pk, copy.reviewer = None, reviewer
+    Verdict.objects.bulk_create(verdicts)
+    Mark.objects.bulk_create(marks)
+    return reviewer

@@ -1,0 +1,69 @@
+"""Marking a guideline's recommendations, and linking them to branches."""
+
+from scoreweb.accounts.models import User
+from scoreweb.errors import InputError
+from verification.engine.items import covered_by
+from verification.guidelines.anchors import Anchor, parse_anchor, quote, whole
+from verification.guidelines.document import Document
+from verification.models.reviews import Call, Mark, Review, Reviewer
+from verification.services.reviews.changing import judging
+
+ACTION = "marked recommendations in"
+
+
+def anchor_at(document: Document, place: str) -> Anchor:
+    """A place is an anchor as text, or the index of a whole passage."""
+    if place.isdecimal() and len(place) < 8:
+        return whole(document, int(place))
+    return parse_anchor(place)
+
+
+def _mark(reviewer: Reviewer, review: Review, place: str) -> Mark:
+    document = review.guideline.document
+    anchor = anchor_at(document, place)
+    defaults = {"review": review, "quote": quote(document, anchor)}
+    return reviewer.marks.get_or_create(place=str(anchor), defaults=defaults)[0]
+
+
+def link(review: Review, user: User, place: str, line_id: str) -> None:
+    with judging(review, user, ACTION) as (desk, reviewer):
+        _link(_mark(reviewer, review, place), covered_by(desk.line(line_id)))
+
+
+def _link(mark: Mark, items: list[str]) -> None:
+    mark.items, mark.call = list(dict.fromkeys([*mark.items, *items])), ""
+    mark.save()
+
+
+def unlink(review: Review, user: User, place: str, line_id: str) -> None:
+    with judging(review, user, ACTION) as (desk, reviewer):
+        mark, items = _mark(reviewer, review, place), set(covered_by(desk.line(line_id)))
+        mark.items = [item for item in mark.items if item not in items]
+        mark.save()
+
+
+def call(review: Review, user: User, place: str, name: str) -> None:
+    """Call a recommendation missing or out of scope, or with no name mark it for later."""
+    if name not in ("", *Call.values):
+        raise InputError(f"A recommendation can be called: {', '.join(Call.values)}.")
+    with judging(review, user, ACTION) as (_, reviewer):
+        mark = _mark(reviewer, review, place)
+        if mark.items:
+            raise InputError("This recommendation is linked to a branch. Unlink it first.")
+        mark.call = name
+        mark.save()
+
+
+def remove(review: Review, user: User, place: str) -> None:
+    with judging(review, user, ACTION) as (_, reviewer):
+        reviewer.marks.filter(place=place).delete()
+
+
+def follow(review: Review, user: User, place: str) -> None:
+    """Move the links of a changed passage to its new wording. Their branches stay reopened."""
+    with judging(review, user, ACTION) as (_, reviewer):
+        lost = reviewer.marks.filter(place=place, lost=True, heir__isnull=False).first()
+        if lost is None:
+            raise InputError("This passage has been dealt with already. Reload the page.")
+        _link(_mark(reviewer, review, str(lost.heir)), lost.items)
+        lost.delete()

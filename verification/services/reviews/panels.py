@@ -1,0 +1,190 @@
+"""What the review page says about the selected branch, the selected passage, and all marks."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+
+from verification.engine.items import covered_by, is_item
+from verification.engine.trees.outline import Line, Outline, Path
+from verification.guidelines.anchors import Anchor, Region, parse_anchor, quote, whole
+from verification.guidelines.document import Passage
+from verification.guidelines.ranking import advice
+from verification.guidelines.revisions import word_changes
+from verification.models.guidelines import GuidelineVersion
+from verification.models.reviews import Comment, Mark
+from verification.services.guidelines import likely_passages
+from verification.services.reviews.desk import Desk
+from verification.services.trees import load_census
+
+MOST_LISTED = 40
+# Where reviewers differ over a place, it shows as the first of these that any of them gave.
+STATUSES = {
+    "changed": "changed",
+    "open": "to place",
+    "missing": "missing from the system",
+    "linked": "linked",
+    "out-of-scope": "out of scope",
+}
+
+
+@dataclass(frozen=True)
+class Way:
+    """A path to a line, with all that the system recommends along it."""
+
+    id: str
+    sentence: str
+    says: tuple[str, ...]
+    see: str | None
+
+
+def way_to(outline: Outline, line_id: str, path: Path = ()) -> Way:
+    line = outline.lines[line_id]
+    if line.kind == "card":
+        return Way(
+            line_id, f"The card “{line.label}” as a whole", line.says or ("add up its lines",), None
+        )
+    says = (*outline.inherited(line_id, path), *line.says)
+    return Way(line_id, outline.sentence(line_id, path), says, line.see)
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """A place in the guideline, with each visible reviewer's mark on it."""
+
+    place: str
+    quote: str
+    anchor: Anchor | None
+    picture: str  # the hash, if it is a picture that can be fetched on its own
+    marks: list[Mark]
+    own: Mark | None
+
+    @property
+    def region(self) -> bool:
+        return isinstance(self.anchor, Region)
+
+    @property
+    def status(self) -> str:
+        return next((s for s in STATUSES if any(mark.status == s for mark in self.marks)), "")
+
+    @property
+    def status_label(self) -> str:
+        return STATUSES.get(self.status, "")
+
+    @property
+    def items(self) -> list[str]:
+        return list(dict.fromkeys(item for mark in self.marks for item in mark.items))
+
+
+def excerpt(desk: Desk, anchor: Anchor) -> Excerpt:
+    return _excerpt(desk, anchor, [mark for mark in desk.marks if mark.place == str(anchor)])
+
+
+def _excerpt(desk: Desk, anchor: Anchor | None, marks: list[Mark]) -> Excerpt:
+    own = next(filter(desk.owns, marks), None)
+    if anchor is None:
+        return Excerpt(marks[0].place, marks[0].quote, None, "", marks, own)
+    document = desk.review.guideline.document
+    words = quote(document, anchor)
+    first = None if isinstance(anchor, Region) else document.passages[anchor.first]
+    picture = first.picture if first and not first.page else ""
+    return Excerpt(str(anchor), words, anchor, picture, marks, own)
+
+
+def excerpts(desk: Desk, marks: Iterable[Mark] | None = None) -> list[Excerpt]:
+    """The marked places in reading order, after those that the guideline has lost."""
+    by_place = defaultdict(list)
+    for mark in desk.marks if marks is None else marks:
+        by_place[mark.place].append(mark)
+    pages = desk.review.guideline.document.pages
+
+    def position(each: Excerpt) -> tuple[float, float]:
+        if isinstance(each.anchor, Region):
+            return pages[each.anchor.page - 1].end - 0.5, each.anchor.box[1]
+        return (each.anchor.first, each.anchor.start) if each.anchor else (-1, 0)
+
+    found = [
+        _excerpt(desk, None if same[0].lost else parse_anchor(place), same)
+        for place, same in by_place.items()
+    ]
+    return sorted(found, key=position)
+
+
+def marked_passages(found: Iterable[Excerpt]) -> set[int]:
+    spans = (e.anchor for e in found if e.anchor and not isinstance(e.anchor, Region))
+    return {at for span in spans for at in span.indices}
+
+
+def unmarked_advice(desk: Desk) -> list[tuple[int, Passage]]:
+    document, marked = desk.review.guideline.document, marked_passages(excerpts(desk))
+    return [(at, document.passages[at]) for at in advice(document) if at not in marked]
+
+
+def rewording(version: GuidelineVersion, lost: Mark) -> list[tuple[str, str]]:
+    """A changed passage against the one that resembles it. Empty for a picture, or with none."""
+    if lost.heir is None or version.document.passages[lost.heir].kind == "picture":
+        return []
+    return word_changes(lost.former_text, version.document.passages[lost.heir].text)
+
+
+def threads(comments: list[Comment]) -> list[list[Comment]]:
+    found = defaultdict(list)
+    for comment in comments:
+        found[comment.parent_id or comment.pk].append(comment)
+    return list(found.values())
+
+
+def branches_of(desk: Desk, found: Excerpt) -> list[Way]:
+    return [way_to(desk.outline, item) for item in found.items[:MOST_LISTED]]
+
+
+def branch_panel(desk: Desk, line_id: str, path: Path) -> dict[str, object]:
+    line, outline = desk.line(line_id), desk.outline
+    path = path if outline.leads_to(line_id, path) else ()
+    items, census = set(covered_by(line)), load_census(desk.review.view)
+    linked = excerpts(desk, (mark for mark in desk.marks if not items.isdisjoint(mark.items)))
+    trail = outline.trail(line_id, path)
+    panel: dict[str, object] = {
+        "line": line,
+        "is_item": is_item(line),
+        "top": trail[0],
+        "conditions": [each.condition for each in trail if each.condition],
+        "inherited": outline.inherited(line_id, path),
+        "entries": _entries(outline, line),
+        "partial": line_id in outline.view.partial,
+        "several_trees": len(outline.view.trees) > 1,
+        "vectors": census.count(line_id),
+        "example": census.example(line_id, path),
+        "covered": len(items),
+        "judged": sum(map(desk.judged, items)),
+        "linked": linked,
+        "suggested": _suggested(desk, trail, marked_passages(linked)),
+        "threads": threads([each for each in desk.comments if not items.isdisjoint(each.items)]),
+    }
+    if is_item(line):
+        panel |= {
+            "number": desk.items.index(line_id) + 1,
+            "standing": desk.standing.get(line_id, ""),
+            "verdicts": desk.verdicts_on(line_id),
+            "settlement": desk.settlements.get(line_id),
+            "change": desk.review.changes.filter(item=line_id).first(),
+        }
+    return panel
+
+
+def _entries(outline: Outline, line: Line) -> list[Way]:
+    """Every line that leads into this section, and into the sections that hold those lines."""
+    sections, found = [line.root], []
+    for section in sections:
+        for entry in outline.entries.get(section, ()):
+            found.append(way_to(outline, entry.id))
+            if entry.root not in sections:
+                sections.append(entry.root)
+    return found
+
+
+def _suggested(desk: Desk, trail: list[Line], linked: set[int]) -> list[Excerpt]:
+    version = desk.review.guideline
+    query = " ".join(word for line in trail for word in (line.condition, *line.says))
+    likely = (at for at in likely_passages(version, query, 3 + len(linked)) if at not in linked)
+    return [excerpt(desk, whole(version.document, at)) for at in islice(likely, 3)]

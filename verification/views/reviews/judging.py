@@ -1,0 +1,171 @@
+"""The review page, the panels that it fetches, and the changes that it saves."""
+
+import json
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.views.decorators.http import require_POST
+
+from scoreweb.errors import InputError
+from scoreweb.projects.access import MemberRequest
+from scoreweb.projects.models import Project
+from verification.engine.items import covered_by
+from verification.engine.trees.wording import finding_sentences
+from verification.guidelines.anchors import whole
+from verification.models.reviews import Judgement, Reopened, Review, Stage
+from verification.services.reviews import marks, panels, verdicts
+from verification.services.reviews.carrying import Revision
+from verification.services.reviews.desk import Desk
+from verification.services.reviews.summary import revision_to_read
+from verification.views.reviews.lookup import review_of, reviewer_view
+
+
+def _part(request: MemberRequest, desk: Desk, name: str, **context: Any) -> str:
+    context |= {"desk": desk, "review": desk.review}
+    return render_to_string(f"verification/reviews/_{name}.html", context, request)
+
+
+def _changes(request: MemberRequest, desk: Desk, revision: Revision) -> str:
+    version, kept = desk.review.guideline, revision.matches
+    lost = [mark for mark in desk.marks if mark.lost]
+    own = desk.review.verdicts.filter(reviewer=desk.reviewer)
+    new = [whole(version.document, at) for at in revision.new_passages()]
+    return _part(
+        request,
+        desk,
+        "changes",
+        earlier=revision.old,
+        lost=[(mark, panels.rewording(version, mark)) for mark in lost],
+        passages=[panels.excerpt(desk, anchor) for anchor in new],
+        removed=[each for at, each in enumerate(revision.old.document.passages) if at not in kept],
+        unlinked=own.filter(reopened=Reopened.UNLINKED, value="").count(),
+    )
+
+
+def _state(request: MemberRequest, desk: Desk, revision: Revision | None) -> dict[str, Any]:
+    excerpts = panels.excerpts(desk)
+    advice = Paginator(panels.unmarked_advice(desk), panels.MOST_LISTED).page(1)
+    return {
+        "verdicts": desk.standing,
+        "marks": [
+            {"place": each.place, "status": each.status, "items": each.items}
+            for each in excerpts
+            if each.anchor
+        ],
+        "open_marks": desk.tally.open_marks,
+        "complete": desk.tally.complete,
+        "parts": {
+            "progress": _part(request, desk, "progress"),
+            "marks": _part(request, desk, "marks", excerpts=excerpts, advice=advice),
+            "changes": _changes(request, desk, revision) if revision else "",
+        },
+    }
+
+
+def _saved(request: MemberRequest, review: Review, **more: object) -> JsonResponse:
+    desk = Desk(review, request.user)
+    return JsonResponse(_state(request, desk, revision_to_read(review)) | more)
+
+
+@reviewer_view
+def page(request: MemberRequest, project: Project, review_id: int) -> HttpResponse:
+    review = review_of(project, review_id)
+    if review.stage == Stage.CARRYING:
+        return render(request, "verification/reviews/carrying.html", {"review": review})
+    desk, revision = Desk(review, request.user), revision_to_read(review)
+    context = {
+        "review": review,
+        "desk": desk,
+        "revised": revision,
+        "findings": list(finding_sentences(desk.outline.view)),
+        "start": {
+            "items": desk.items,
+            "changed": revision.new_passages() if revision else [],
+            "state": _state(request, desk, revision),
+        },
+    }
+    return render(request, "verification/reviews/review.html", context)
+
+
+@reviewer_view
+def branch(request: MemberRequest, project: Project, review_id: int) -> HttpResponse:
+    desk = Desk(review_of(project, review_id), request.user)
+    path = tuple(filter(None, request.GET.get("path", "").split("/")))
+    panel = panels.branch_panel(desk, request.GET.get("line", ""), path)
+    return HttpResponse(_part(request, desk, "branch", judgements=Judgement.choices, **panel))
+
+
+@reviewer_view
+def passage(request: MemberRequest, project: Project, review_id: int) -> HttpResponse:
+    desk = Desk(review_of(project, review_id), request.user)
+    anchor = marks.anchor_at(desk.review.guideline.document, request.GET.get("place", ""))
+    excerpt = panels.excerpt(desk, anchor)
+    line = desk.line(request.GET["line"]) if request.GET.get("line") else None
+    context = {
+        "excerpt": excerpt,
+        "branches": panels.branches_of(desk, excerpt),
+        "more": max(len(excerpt.items) - panels.MOST_LISTED, 0),
+        "line": line,
+        "linked_here": line and excerpt.own and set(covered_by(line)) <= set(excerpt.own.items),
+    }
+    return HttpResponse(_part(request, desk, "passage", **context))
+
+
+@reviewer_view
+@require_POST
+def verdict(request: MemberRequest, project: Project, review_id: int) -> HttpResponse:
+    review, sent = review_of(project, review_id), request.POST
+    line, value, replace = sent.get("line", ""), sent.get("value", ""), bool(sent.get("replace"))
+    replaced = verdicts.judge(review, request.user, line, value, replace)
+    return _saved(request, review, replaced=replaced)
+
+
+@reviewer_view
+@require_POST
+def restore(request: MemberRequest, project: Project, review_id: int) -> HttpResponse:
+    review = review_of(project, review_id)
+    try:
+        earlier = {item: str(value) for item, value in json.loads(request.POST["verdicts"]).items()}
+    except (ValueError, KeyError, AttributeError, RecursionError):
+        raise InputError("There is nothing to undo.") from None
+    verdicts.restore(review, request.user, earlier)
+    return _saved(request, review)
+
+
+@reviewer_view
+@require_POST
+def keep(request: MemberRequest, project: Project, review_id: int) -> HttpResponse:
+    review = review_of(project, review_id)
+    return _saved(request, review, replaced=verdicts.keep_unlinked(review, request.user))
+
+
+@reviewer_view
+@require_POST
+def comment(request: MemberRequest, project: Project, review_id: int) -> HttpResponse:
+    review = review_of(project, review_id)
+    fields = (request.POST.get(name, "") for name in ("line", "text", "reply_to"))
+    verdicts.comment(review, request.user, *fields)
+    return _saved(request, review)
+
+
+@reviewer_view
+@require_POST
+def mark(request: MemberRequest, project: Project, review_id: int) -> HttpResponse:
+    review, user = review_of(project, review_id), request.user
+    action, place, line = (request.POST.get(name, "") for name in ("action", "place", "line"))
+    place = place.replace("\0", "")
+    match action:
+        case "link":
+            marks.link(review, user, place, line)
+        case "unlink":
+            marks.unlink(review, user, place, line)
+        case "remove":
+            marks.remove(review, user, place)
+        case "follow":
+            marks.follow(review, user, place)
+        case _:
+            marks.call(review, user, place, "" if action == "later" else action)
+    return _saved(request, review)

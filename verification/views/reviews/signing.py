@@ -1,0 +1,90 @@
+"""Finishing, comparing and signing, and the dossier."""
+
+from django.core.paginator import Paginator
+from django.http import HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+
+from scoreweb.forms import errors_on
+from scoreweb.projects.access import MemberRequest
+from scoreweb.projects.models import Project
+from verification.forms.reviews import FinishForm, SignForm
+from verification.models.reviews import Call, Judgement, Stage
+from verification.services.reviews import dossier, panels, stages, summary
+from verification.services.reviews.desk import Desk
+from verification.views.reviews.lookup import review_of, reviewer_view
+
+
+@reviewer_view
+def overview(request: MemberRequest, project: Project, review_id: int) -> HttpResponse:
+    review = review_of(project, review_id)
+    if review.stage == Stage.CARRYING:
+        return redirect(review)
+    sent = request.POST or None
+    revised = summary.revision_to_read(review) is not None
+    initial = {"name": request.user.name, "revision": review.revision}
+    finishing = FinishForm(None if "revision" in request.POST else sent, revised)
+    signing = SignForm(sent if "revision" in request.POST else None, initial=initial)
+    if finishing.is_valid():
+        with errors_on(finishing):
+            stages.finish(review, request.user)
+            return redirect(request.path)
+    if signing.is_valid():
+        with errors_on(signing):
+            dossier.sign(review, request.user, **signing.cleaned_data)
+            return redirect(request.path)
+        # The page that comes back shows the review as it is now.
+        signing.data = {"name": signing.data["name"], "revision": review.revision}
+    context = _overview(request, Desk(review_of(project, review_id), request.user))
+    context |= {"finishing": finishing, "signing": signing, "revised": revised}
+    return render(request, "verification/reviews/summary.html", context)
+
+
+def _overview(request: MemberRequest, desk: Desk) -> dict[str, object]:
+    review, panel = desk.review, list(desk.review.panel())
+    page = Paginator(summary.disagreements(desk), 50).get_page(request.GET.get("page"))
+    newer_run = review.view.run.system.runs.exclude(finished_at=None).first()
+    newer_guideline = review.guideline.guideline.latest
+    return {
+        "review": review,
+        "desk": desk,
+        "panel": panel,
+        "absent": max(review.reviewers_needed - len(panel), 0),
+        "counts": summary.counts(desk),
+        "missing": [each for each in panels.excerpts(desk) if each.status == Call.MISSING],
+        "advice": len(panels.unmarked_advice(desk)),
+        "agreement": summary.reviewers_agreement(desk),
+        "page": page,
+        "disagreements": [
+            (panels.way_to(desk.outline, item), desk.verdicts[item], desk.settlements.get(item))
+            for item in page
+        ],
+        "newer": [
+            *([newer_run] if newer_run != review.view.run else []),
+            *([newer_guideline] if newer_guideline != review.guideline else []),
+        ],
+    }
+
+
+@reviewer_view
+def printable(request: MemberRequest, project: Project, review_id: int) -> HttpResponse:
+    review = review_of(project, review_id)
+    document = dossier.dossier(review)
+    verdicts, recommendations = document["verdicts"], document["recommendations"]
+    context = {
+        "review": review,
+        "dossier": document,
+        "deviating": [each for each in verdicts if each["verdict"] == Judgement.DEVIATES],
+        "unsure": [each for each in verdicts if each["verdict"] == Judgement.UNSURE],
+        "missing": [each for each in recommendations if each["status"] == Call.MISSING],
+    }
+    return render(request, "verification/reviews/dossier.html", context)
+
+
+@reviewer_view
+def download(request: MemberRequest, project: Project, review_id: int) -> HttpResponse:
+    review = review_of(project, review_id)
+    return JsonResponse(
+        dossier.dossier(review),
+        json_dumps_params={"indent": 1, "ensure_ascii": False},
+        headers={"Content-Disposition": f'attachment; filename="dossier-{review.pk}.json"'},
+    )

@@ -30,14 +30,17 @@ function loader(panel) {
 }
 
 const loadBranch = loader($("#branch"));
-explorer.addEventListener("tree-select", ({ detail: { id, path } }) => {
+explorer.addEventListener("tree-select", async ({ detail: { id, path } }) => {
   const query = new URLSearchParams([["line", id], ...path.map((step) => ["path", step])]);
   history.replaceState(null, "", `#${[...path, id].join("/")}`);
-  showTab("branch");
-  loadBranch(`${explorer.dataset.branch}?${query}`);
+  if (!(await loadBranch(`${explorer.dataset.branch}?${query}`))) return;
+  // The guideline keeps its place, so the sentence is repeated under the tree.
+  const selected = $("[data-selected]");
+  if (selected) Object.assign(selected, { hidden: false, textContent: $("#branch .branch-sentence").textContent });
 });
 
 explorer.addEventListener("click", ({ target }) => {
+  if (target.closest(".tree-text") && $("#patient.active")) showTab("branch");
   if (target.closest("[data-open-all]")) tree.openAll();
   if (target.closest("[data-close-all]")) tree.closeAll();
   const link = target.closest("button[data-line]");

@@ -2,6 +2,9 @@
 import { request } from "../scoreweb/site.js";
 
 const OPEN_AT_FIRST = 300; // rows
+const OPEN_IN_PLACE = 30;
+const LARGE_GROUP = 40;
+const ROW = 1.62; // rem
 const numbers = new Intl.NumberFormat("en");
 
 export async function mountTree(element) {
@@ -40,6 +43,7 @@ class Tree {
       line.parent = this.lines.get(line.id.slice(0, Math.max(0, line.id.lastIndexOf("."))));
       (line.parent?.children ?? roots).push(line);
       this.lines.set(line.id, line);
+      roots.at(-1).size = (roots.at(-1).size ?? 0) + 1;
     }
     this.#list = make("ul", "tree-list");
     this.#list.role = "tree";
@@ -93,11 +97,18 @@ class Tree {
 
   // Sections stay closed in place: each stands open once, below the trees.
   openAll(items = this.roots) {
+    let rows = items.length;
     for (const item of items) {
-      if (item.line.see) continue;
+      if (!item.line.children.length) continue;
       this.#open(item, true);
-      this.openAll(item.children ?? []);
+      const below = this.openAll(item.children);
+      // The browser lays a large group out only once it comes into sight.
+      if (below >= LARGE_GROUP) {
+        Object.assign(item.li.lastChild.style, { contentVisibility: "auto", containIntrinsicHeight: `auto ${below * ROW}rem` });
+      }
+      rows += below;
     }
+    return rows;
   }
 
   closeAll() {
@@ -153,7 +164,8 @@ class Tree {
     group.role = "group";
     if (line.see) {
       item.children = [this.#add(this.lines.get(line.see), [...path, line.id], item, group)];
-      this.#open(item.children[0], true);
+      if (item.children[0].line.size <= OPEN_IN_PLACE) this.openAll(item.children);
+      else this.#open(item.children[0], true);
     } else {
       item.children = line.children.map((child) => this.#add(child, path, item, group));
     }
@@ -219,10 +231,9 @@ function rowOf(line, count, allPaths) {
   const text = make("span", "tree-text");
   text.append(make("span", "tree-label", line.label));
   if (count || line.kind === "term") {
-    for (const said of line.says ?? []) {
-      text.append(" ", make("span", said.startsWith("error: ") ? "tree-says error" : "tree-says", said));
-    }
+    for (const chip of chipsOf(line.says ?? [])) text.append(" ", chip);
     if (line.ending) text.append(" ", make("span", line.see ? "tree-see" : "tree-note", line.ending));
+    if (line.only) text.append(" ", make("span", "tree-note", `* run only with ${line.only}`));
   } else {
     text.append(" ", make("span", "tree-note", "not run"));
   }
@@ -236,6 +247,24 @@ function rowOf(line, count, allPaths) {
   }
   row.append(toggle, text, figure);
   return row;
+}
+
+// Recommendations with one label, such as "first line: ", share a chip.
+function chipsOf(says) {
+  const chips = new Map();
+  for (const said of says) {
+    const label = said.slice(0, said.lastIndexOf(": ") + 1);
+    const chip = chips.get(label);
+    if (label && chip) chip.append(";", said.slice(label.length));
+    else chips.set(label || Symbol(), chipOf(label, said));
+  }
+  return chips.values();
+}
+
+function chipOf(label, said) {
+  const chip = make("span", said.startsWith("error: ") ? "tree-says error" : "tree-says");
+  chip.append(make("b", "", label || said), label && said.slice(label.length));
+  return chip;
 }
 
 function entriesOf({ entries, moreEntries }) {

@@ -24,6 +24,7 @@ class Branch:
     example: list[tuple[str, str]]
     on_all_paths: bool  # the count is that of every path into its section together
     partial: bool
+    run_only_with: str
     # For a line of a section: each line that leads into the section, as a sentence, and its count.
     entries: list[tuple[str, str, int]]
     more_entries: int
@@ -35,16 +36,16 @@ def describe(row: Drawn, line_id: str, path: Sequence[str]) -> Branch:
         raise InputError("The view has no such branch.")
     line = outline.lines[line_id]
     entries = outline.entries.get(line.root, [])
-    split = line.parent.node.split if line.parent and line.parent.node else None
     return Branch(
         line=line,
         sentence=outline.sentence(line_id, path),
         inherited=outline.inherited(line_id, path),
-        values=outline.wording.covered(split or "", line.values),
+        values=outline.wording.covered(line.asks, line.values),
         count=census.count(line_id, path),
         example=list(census.example(line_id, path).items()),
         on_all_paths=bool(entries) and not (path and census.knows(path)),
         partial=line_id in outline.view.partial,
+        run_only_with=outline.run_only_with(line_id),
         entries=[(e.id, outline.sentence(e.id), census.count(e.id)) for e in entries[:MAX_ENTRIES]],
         more_entries=max(0, len(entries) - MAX_ENTRIES),
     )
@@ -54,6 +55,6 @@ def trace_patient(stored: StoredView, answers: Mapping[str, str]) -> Trace | Non
     """None if this combination of answers was not run."""
     outline = load_outline(stored)
     vector = vector_for(outline.view, answers)
-    if outline.view.partial and not was_run(load_behaviour(stored.run), vector):
+    if not outline.view.complete and not was_run(load_behaviour(stored.run), vector):
         return None
     return trace(outline, vector)

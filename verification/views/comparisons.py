@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from scoreweb.forms import errors_on
 from scoreweb.projects.access import MemberRequest, project_view
 from scoreweb.projects.models import Project, Role
+from verification.engine.trees.text import coverage_note
 from verification.forms.trees import CompareForm
 from verification.models import Comparison
 from verification.services import trees
@@ -40,4 +41,6 @@ def index(request: MemberRequest, project: Project) -> HttpResponseBase:
 def detail(request: MemberRequest, project: Project, comparison_id: int) -> HttpResponseBase:
     comparison = find_comparison(project, comparison_id)
     context = {"comparison": comparison, "summary": trees.comparison_summary(comparison)}
+    if comparison.ready:
+        context["coverage"] = coverage_note(trees.load_view(comparison))
     return render(request, "verification/trees/comparison.html", context)

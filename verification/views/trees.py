@@ -10,7 +10,7 @@ from scoreweb.errors import InputError
 from scoreweb.projects.access import MemberRequest, project_view
 from scoreweb.projects.models import Project, Role
 from verification.engine.trees.build import KINDS
-from verification.engine.trees.view import combinations
+from verification.engine.trees.text import coverage_note
 from verification.engine.trees.wording import Wording, finding_sentences
 from verification.forms.trees import OrderForm
 from verification.models import Run, StoredView
@@ -57,7 +57,7 @@ def detail(request: MemberRequest, project: Project, stored_view_id: int) -> Htt
         context |= {
             "view": view,
             "findings": list(finding_sentences(view)),
-            "combinations": combinations(view.variables),
+            "coverage": coverage_note(view),
             "choices": [
                 (v.name, wording.covered(v.name, v.values), example[v.name]) for v in view.variables
             ],

@@ -11,13 +11,12 @@ from verification.engine.behaviour import Behaviour
 from verification.engine.trees.c45 import c45
 from verification.engine.trees.factorize import factorize
 from verification.engine.trees.findings import find
-from verification.engine.trees.outline import Outline
-from verification.engine.trees.reach import Reach
+from verification.engine.trees.partial import partial_nodes
 from verification.engine.trees.readable import readable
 from verification.engine.trees.replay import wrong_vectors
 from verification.engine.trees.smallest import plain_search, smallest
 from verification.engine.trees.table import Table
-from verification.engine.trees.view import Forest, View, combinations
+from verification.engine.trees.view import Findings, Forest, View
 
 KINDS = ("readable", "smallest", "factorized", "c45")
 MAX_LINES = 2_000_000
@@ -39,6 +38,7 @@ def build_view(
     first: Sequence[str] = (),
     progress: Progress = silent,
     max_lines: int = MAX_LINES,
+    comparison: bool = False,
 ) -> View:
     """`first` names variables to ask about before any other, in this order."""
     check_request([variable.name for variable in behaviour.variables], kind, first)
@@ -46,16 +46,19 @@ def build_view(
         raise InputError("No vector was run, so there is nothing to show. Check the constraints.")
     progress(0, "Looking for unused variables, errors and gaps")
     table = Table.of(behaviour).essential()
-    view = View(kind, behaviour.size, behaviour.variables, (), first=tuple(first))
+    view = View(
+        kind, behaviour.size, behaviour.variables, (), first=tuple(first), comparison=comparison
+    )
     view = _fill(view, behaviour, table, part(progress, 0.05, 0.85))
     if view.lines > max_lines:
         raise TooLong(view, max_lines)
     progress(0.85, "Replaying the view on every vector")
     if len(wrong := wrong_vectors(view, behaviour)):
         raise AssertionError(f"The {kind} view gets {len(wrong)} vectors wrong.")
-    if behaviour.size < combinations(behaviour.variables):
-        view = replace(view, partial=Reach(Outline(view), behaviour).partial())
-    return replace(view, findings=find(behaviour, table))
+    view = replace(view, findings=find(behaviour, table))
+    if not view.complete:
+        view = replace(view, partial=partial_nodes(view, behaviour))
+    return replace(view, findings=Findings()) if comparison else view
 
 
 def check_request(variables: Sequence[str], kind: str, first: Sequence[str]) -> None:

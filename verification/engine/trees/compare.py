@@ -12,7 +12,7 @@ from verification.engine.behaviour import ERROR, Behaviour, Outputs, Sum
 from verification.engine.trees.build import MAX_LINES, build_view
 from verification.engine.trees.document import Json
 from verification.engine.trees.rows import Ints, Mask, classes, representatives
-from verification.engine.trees.view import Findings, View, total_text
+from verification.engine.trees.view import View, total_text
 from verification.engine.trees.wording import NUMBER
 
 ONLY_OLD = "run only in the old version"
@@ -33,8 +33,7 @@ class Difference:
         return int(self.changed.sum())
 
     def view(self, progress: Progress = silent, max_lines: int = MAX_LINES) -> View:
-        view = build_view(self.behaviour, "readable", (), progress, max_lines)
-        return replace(view, findings=Findings(), comparison=True)
+        return build_view(self.behaviour, "readable", (), progress, max_lines, comparison=True)
 
 
 def difference(old: Behaviour, new: Behaviour) -> Difference:

@@ -6,7 +6,7 @@ from typing import Any
 
 from scoreweb.errors import InputError
 from verification.engine.behaviour import Sum, Term, Variable
-from verification.engine.trees.view import Branch, Findings, Forest, Node, Region, View
+from verification.engine.trees.view import Branch, Conditions, Findings, Forest, Node, Region, View
 
 FORMAT = "scoreweb-view"
 VERSION = 1
@@ -40,10 +40,11 @@ def to_json(view: View) -> Json:
     }
 
 
-def _node_json(node: Node, place: str, partial: frozenset[str]) -> Json:
+def _node_json(node: Node, place: str, partial: Mapping[str, Conditions]) -> Json:
     document: Json = {"outputs": list(node.outputs)}
     if place in partial:
         document["partial"] = True
+        document["run_only_with"] = _lists(partial[place])
     if node.total:
         document["total"] = node.total
     if node.see:
@@ -72,7 +73,7 @@ def _plain(number: float) -> float:
     return int(number) if float(number).is_integer() else float(number)
 
 
-def _lists(when: Mapping[str, tuple[str, ...]]) -> dict[str, list[str]]:
+def _lists(when: Conditions) -> dict[str, list[str]]:
     return {name: list(values) for name, values in when.items()}
 
 
@@ -84,11 +85,11 @@ def from_json(document: Json) -> View:
     """Read what `to_json` wrote. The order of the sections and of the sums matters."""
     if (document.get("format"), document.get("version")) != (FORMAT, VERSION):
         raise InputError("This view was saved in a format that this ScoreWeb cannot read. Upgrade.")
-    forest, partial = Forest(), set()
+    forest, partial = Forest(), {}
 
     def node(each: Json, place: str) -> Node:
         if each.get("partial"):
-            partial.add(place)
+            partial[place] = _tuples(each["run_only_with"])
         branches = tuple(
             Branch(tuple(child["values"]), node(child, f"{place}.{number}"), "other" in child)
             for number, child in enumerate(each.get("children", ()), 1)
@@ -116,7 +117,7 @@ def from_json(document: Json) -> View:
             error_vectors=document["error_vectors"],
             gap=document["gap"] and _region(document["gap"]),
         ),
-        partial=frozenset(partial),
+        partial=partial,
         comparison=document["comparison"],
     )
 

@@ -27,6 +27,7 @@ def _line(line: Line, outline: Outline, census: Census) -> dict[str, Any]:
         "see": line.see,
         "ending": line.ending or ("nothing more" if line.leaf and not line.says else ""),
         "partial": line.leaf and line.id in outline.view.partial,
+        "only": outline.run_only_with(line.id),
         "hidden": _hidden_words(line, outline),
         "entries": [outline.sentence(entry.id) for entry in entries[:LISTED_ENTRIES]],
         "moreEntries": max(0, len(entries) - LISTED_ENTRIES),
@@ -37,7 +38,6 @@ def _line(line: Line, outline: Outline, census: Census) -> dict[str, Any]:
 
 def _hidden_words(line: Line, outline: Outline) -> list[str]:
     """Each value on its own, so that a search also finds those inside a range or <other>."""
-    split = line.parent.node.split if line.parent and line.parent.node else None
-    when = line.term.when if line.term else {split: line.values} if split else {}
+    when = line.term.when if line.term else {line.asks: line.values}
     words = [each for name, values in when.items() for each in outline.wording.each(name, values)]
     return [] if words == [line.label] else words

@@ -45,6 +45,11 @@ class Line:
         return f"card “{self.label}”" if self.kind == "card" else self.label
 
     @property
+    def asks(self) -> str:
+        """For a branch, the variable or sum of which it lists `values`."""
+        return (self.parent and self.parent.node and self.parent.node.split) or ""
+
+    @property
     def see(self) -> str | None:
         return self.node.see if self.node else None
 
@@ -128,6 +133,11 @@ class Outline:
             further = [line.parent] if line.parent else self.entries.get(line.id, [])
             above += [each for each in further if each not in above]
         return True
+
+    def run_only_with(self, line_id: str) -> str:
+        """Where a leaf's conditions list values that were never run together: those that were."""
+        narrowed = self.view.partial.get(line_id, {})
+        return all_of([self.wording.condition(*each, open_ends=False) for each in narrowed.items()])
 
     def paths(self, line_id: str) -> Iterator[Path]:
         """Every way to a line. Outside sections there is one, and it is empty."""

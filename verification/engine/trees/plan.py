@@ -49,7 +49,7 @@ class Plan:
 
     def fill(self, view: View, taken: set[str], forest: Forest) -> View:
         """Name the sections and the sums. `taken` holds names that a sum must not get."""
-        names = {name: _free_name(name, taken) for name in self.sums}
+        names = {name: _free_name(name, taken, view) for name in self.sums}
         shared = shared_subtrees(self.trees, forest)[1]
         sections = dict(zip(shared, section_names(), strict=False))
         made: dict[Node, Node] = {}
@@ -73,10 +73,12 @@ class Plan:
         )
 
 
-def _free_name(name: str, taken: set[str]) -> str:
+def _free_name(name: str, taken: set[str], view: View) -> str:
     if not name.startswith(FOUND):
         return name
     free = stem = name.rpartition(" ")[2]
+    if view.comparison and stem == "score":
+        free = stem = "change"
     number = 1
     while free in taken:
         number += 1

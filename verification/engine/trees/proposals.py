@@ -64,7 +64,7 @@ def propose(table: Table, search: Search | None, work: Work) -> Iterator[list[Of
 def _in_halves(search: Search, level: int, work: Work) -> list[Offer]:
     """One variable may choose between two scales, or between a scale and something else."""
     search.diagram.work = work
-    _, groups, tables = search.split(search.root, level)
+    _, groups, tables, _ = search.split(search.root, level)
     if len(tables) != 2:
         return []
     halves = [Part(half, {level: codes}) for half, codes in zip(tables, groups, strict=True)]
@@ -81,12 +81,12 @@ def _in_halves(search: Search, level: int, work: Work) -> list[Offer]:
 
 def _largest_parts(search: Search) -> list[Part]:
     parts: dict[int, Part] = {}
-    waiting = [(0, 0, Part(search.root, {}))]
+    waiting = [(0.0, 0, Part(search.root, {}))]
     seen = {search.root}
     while waiting and len(parts) < MAX_PARTS:
         part = heapq.heappop(waiting)[2]
         parts[part.table] = part
-        level, groups, tables = search.best(part.table)
+        level, groups, tables, _ = search.best(part.table)
         for group, table in zip(groups, tables, strict=True):
             if table not in seen and search.size(table) >= MIN_NODES:
                 seen.add(table)

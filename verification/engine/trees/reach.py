@@ -1,8 +1,6 @@
 """Which vectors reach each line of a view."""
 
 from collections.abc import Sequence
-from fractions import Fraction
-from math import prod
 
 import numpy as np
 
@@ -88,27 +86,3 @@ class Reach:
             return {}
         row, pairs = rows.min(), zip(self.behaviour.variables, self.behaviour.codes, strict=True)
         return {variable.name: variable.values[codes[row]] for variable, codes in pairs}
-
-    def partial(self) -> frozenset[str]:
-        """The nodes whose conditions may also fit combinations that were not run."""
-        widths = {variable.name: len(variable.values) for variable in self.behaviour.variables}
-        # How many combinations fit each line. Below a split on a sum that may not be known.
-        fitting: dict[str, Fraction | None] = {}
-        below_sum: set[str] = set()
-        for line in self.outline.lines.values():
-            above = [line.parent] if line.parent else self.outline.entries.get(line.id, [])
-            if line.node is None:
-                continue
-            split = line.parent.node.split if line.parent and line.parent.node else None
-            if (split and split not in widths) or any(each.id in below_sum for each in above):
-                below_sum.add(line.id)
-            if line.kind == "tree":
-                fitting[line.id] = Fraction(prod(widths.values()))
-            elif all(fitting[each.id] == self.count(each.id) for each in above):
-                fitting[line.id] = Fraction(self.count(line.id))
-            elif line.id in below_sum:
-                fitting[line.id] = None
-            else:
-                share = Fraction(len(line.values), widths[split]) if split else Fraction(1)
-                fitting[line.id] = share * sum(fitting[each.id] or 0 for each in above)
-        return frozenset(i for i, fit in fitting.items() if fit != self.count(i))

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from math import prod
+from math import inf, prod
 from typing import NamedTuple
 
 from verification.engine.trees.diagram import CONFLICT, MIXED, NOT_RUN, Diagram
@@ -25,7 +25,12 @@ class Split(NamedTuple):
     level: int
     groups: tuple[tuple[int, ...], ...]
     tables: tuple[int, ...]
+    # A group's values were not all run with the same vectors, so its branches fit more than was run.
+    blurred: bool = False
 
+
+# Of two trees with equally many nodes, the one with fewer blurred splits is better.
+BLUR = 2**-16
 
 # Chooses the split of a sub-table that has several outcomes.
 Policy = Callable[[int], Split]
@@ -46,7 +51,7 @@ class Search:
         self.proven = False  # that no tree of this kind is smaller
         self._fixed = (1 << len(fixed)) - 1
         self._sums = sum(1 << level for level, name in enumerate(names) if name in sums)
-        self._best: dict[int, tuple[int, Split]] = {}
+        self._best: dict[int, tuple[float, Split]] = {}
         self._splits: dict[tuple[int, int, bool], Split] = {}
         self._solved: set[int] = set()
         try:
@@ -65,7 +70,7 @@ class Search:
     def mixed(self, table: int) -> bool:
         return self.diagram.only[table] == MIXED
 
-    def size(self, table: int) -> int:
+    def size(self, table: int) -> float:
         """The nodes of the best tree known for a sub-table."""
         if not self.mixed(table):
             return 1
@@ -101,15 +106,17 @@ class Search:
             if len(whole.tables) == 1:
                 yield whole
 
-    def _try(self, table: int, split: Split, size: Callable[[int], int]) -> None:
+    def _try(self, table: int, split: Split, size: Callable[[int], float]) -> None:
         self.diagram.work.spend(len(split.tables) + 1)
-        known = self._best[table][0] if table in self._best else None
-        nodes = (len(split.tables) > 1) + sum(map(self._at_least, split.tables))
+        known = self._best[table][0] if table in self._best else inf
+        nodes = (
+            (len(split.tables) > 1) + sum(map(self._at_least, split.tables)) + BLUR * split.blurred
+        )
         for part in split.tables:
-            if known is not None and nodes >= known:
+            if nodes >= known:
                 return
             nodes += size(part) - self._at_least(part)
-        if known is None or nodes < known:
+        if nodes < known:
             self._best[table] = (nodes, split)
 
     def _at_least(self, table: int) -> int:
@@ -127,7 +134,7 @@ class Search:
                 waiting += parts
                 seen.update(parts)
 
-    def _solve(self, table: int) -> int:
+    def _solve(self, table: int) -> float:
         if self.mixed(table) and table not in self._solved:
             self.size(table)
             for split in [self.best(table), *self.options(table)]:
@@ -164,9 +171,12 @@ class Search:
                     tables[index] = diagram.join(part, other)
                     break
             else:
-                groups.append(values)
+                groups.append(list(values))
                 tables.append(part)
-        return Split(level, tuple(tuple(sorted(group)) for group in groups), tuple(tables))
+        blurred = any(
+            self.mixed(part) and groups[i] != equal.get(part) for i, part in enumerate(tables)
+        )
+        return Split(level, tuple(tuple(sorted(each)) for each in groups), tuple(tables), blurred)
 
     def _ranges(self, table: int, level: int) -> Split:
         """Join neighbouring totals of a sum, where that pays."""
@@ -197,7 +207,7 @@ class Search:
             if not self.mixed(table):
                 return forest.node(self.table.outputs[self.diagram.only[table] - 1])
             if table not in made:
-                level, groups, tables = choose(table)
+                level, groups, tables, _ = choose(table)
                 variable = self.diagram.variables[level]
                 join = _join_ranges if self._sums >> level & 1 else _join_values
                 branches = [

@@ -7,7 +7,7 @@ from html import escape
 from textwrap import wrap
 
 from verification.engine.trees.outline import Line, Outline
-from verification.engine.trees.text import PARTIAL, coverage_note
+from verification.engine.trees.text import coverage_note, partial_mark
 from verification.engine.trees.view import View
 from verification.engine.trees.wording import finding_sentences
 
@@ -38,9 +38,10 @@ def to_svg(view: View, title: str = "", notes: Sequence[str] = ()) -> str:
     page.note(title, bold=True)
     for sentence in [*notes, *(sentence for _, sentence in finding_sentences(view))]:
         page.note(sentence)
-    for root in Outline(view).roots:
+    outline = Outline(view)
+    for root in outline.roots:
         page.bottom += MARGIN // 2
-        page.place(_box(root, view), MARGIN)
+        page.place(_box(root, outline), MARGIN)
     page.note(coverage_note(view))
     width, height = page.right + MARGIN, page.bottom + MARGIN
     return (
@@ -51,12 +52,12 @@ def to_svg(view: View, title: str = "", notes: Sequence[str] = ()) -> str:
     )
 
 
-def _box(line: Line, view: View) -> _Box:
-    label = line.heading + (f" {PARTIAL}" if line.leaf and line.id in view.partial else "")
+def _box(line: Line, outline: Outline) -> _Box:
+    label = line.heading + partial_mark(line, outline)
     advice = [*line.says, *filter(None, [line.ending])]
     return _Box(
         [*_rows(label, False), *(row for each in advice for row in _rows(each, True))],
-        [_box(child, view) for child in line.children],
+        [_box(child, outline) for child in line.children],
         line.parent is None,
     )
 

@@ -1,5 +1,6 @@
 """A view as plain text."""
 
+from verification.engine.space import count_text
 from verification.engine.trees.outline import Line, Outline
 from verification.engine.trees.view import View, combinations
 from verification.engine.trees.wording import finding_sentences
@@ -16,25 +17,30 @@ def to_text(view: View) -> str:
 def outline_text(view: View) -> str:
     outline = Outline(view)
     return "\n".join(
-        ("  " * line.id.count(".") if line.parent else "\n") + line_text(line, view)
+        ("  " * line.id.count(".") if line.parent else "\n") + line_text(line, outline)
         for line in outline.lines.values()
     ).lstrip("\n")
 
 
-def line_text(line: Line, view: View) -> str:
+def line_text(line: Line, outline: Outline) -> str:
     text, says = line.heading, [*line.says, *filter(None, [line.ending])]
     if says:
         text += f": {'; '.join(says)}"
-    if line.leaf and line.id in view.partial:
-        text += f" {PARTIAL}"
+    text += partial_mark(line, outline)
     # A line break in a value must not pass for a line of the view.
     return " ".join(text.splitlines())
 
 
-def coverage_note(view: View) -> str:
-    if not view.partial:
+def partial_mark(line: Line, outline: Outline) -> str:
+    if not line.leaf or line.id not in outline.view.partial:
         return ""
-    return (
-        f"{PARTIAL} Holds only for the vectors that were run, which are {view.vectors:,} of the "
-        f"{combinations(view.variables):,} combinations. Nothing is known about the others."
-    )
+    only = outline.run_only_with(line.id)
+    return f" {PARTIAL} (run only with {only})" if only else f" {PARTIAL}"
+
+
+def coverage_note(view: View) -> str:
+    if view.complete:
+        return ""
+    others = count_text(combinations(view.variables) - view.vectors)
+    note = f"The view says nothing about the combinations that were not run ({others})."
+    return f"{note} {PARTIAL} marks a branch that fits some of them." if view.partial else note

@@ -8,6 +8,10 @@ from typing import NamedTuple
 from verification.engine.behaviour import Outputs, Sum, Variable
 
 
+# For some variables, the values that each may have.
+Conditions = Mapping[str, tuple[str, ...]]
+
+
 class Branch(NamedTuple):
     values: tuple[str, ...]  # in full, also where they print as <other>
     node: "Node"
@@ -60,7 +64,7 @@ class Region:
     output: str | None
     vectors: int
     # What all of them have in common. Other vectors may have it too, unless `exact`.
-    where: Mapping[str, tuple[str, ...]]
+    where: Conditions
     exact: bool
     example: Mapping[str, str]
 
@@ -89,14 +93,20 @@ class View:
     sums: Mapping[str, Sum] = field(default_factory=dict)
     first: tuple[str, ...] = ()
     findings: Findings = Findings()
-    # The ids of the nodes whose conditions may also fit combinations that were not run.
-    partial: frozenset[str] = frozenset()
+    # By id, the nodes whose conditions also fit combinations of the variables that matter that
+    # were not run. With each: the values that were run there, where its conditions list more.
+    partial: Mapping[str, Conditions] = field(default_factory=dict)
     comparison: bool = False  # its outputs are changes from an old version to a new one
 
     @property
     def lines(self) -> int:
         nodes = sum(root.size for _, root in self.roots())
         return nodes + sum(len(card.terms) for card in self.sums.values())
+
+    @property
+    def complete(self) -> bool:
+        """Whether every combination of values was run."""
+        return self.vectors == combinations(self.variables)
 
     def roots(self) -> Iterator[tuple[str, Node]]:
         """Trees, then sections, each with its id. The children of `t1` are `t1.1`, `t1.2`, …"""

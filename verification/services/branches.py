@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from scoreweb.errors import InputError
-from verification.engine.trees.outline import Line
-from verification.engine.trees.trace import Trace, trace, vector_for, was_run
+from verification.engine.trees.reading.outline import Line
+from verification.engine.trees.reading.trace import Trace, trace, vector_for, was_run
 from verification.models import StoredView
 from verification.models.trees import Drawn
 from verification.services.runs import load_behaviour

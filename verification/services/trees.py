@@ -14,12 +14,12 @@ from scoreweb.jobs import services as jobs
 from scoreweb.projects.history import record
 from verification.engine.trees import compare
 from verification.engine.trees.build import KINDS, check_request
-from verification.engine.trees.bundle import Bundle
-from verification.engine.trees.census import Census
-from verification.engine.trees.document import to_json
-from verification.engine.trees.outline import Outline
-from verification.engine.trees.svg import to_svg
-from verification.engine.trees.text import to_text
+from verification.engine.trees.export.bundle import Bundle
+from verification.engine.trees.export.document import to_json
+from verification.engine.trees.export.svg import to_svg
+from verification.engine.trees.export.text import to_text
+from verification.engine.trees.reading.census import Census
+from verification.engine.trees.reading.outline import Outline
 from verification.engine.trees.view import View
 from verification.models import Comparison, Run, StoredView
 from verification.models.trees import Drawn

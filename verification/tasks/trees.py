@@ -7,9 +7,9 @@ from scoreweb.jobs.services import task
 from scoreweb.progress import part
 from scoreweb.projects.files import store
 from verification.engine.behaviour import Behaviour
-from verification.engine.trees import bundle
 from verification.engine.trees.build import TooLong, build_view
 from verification.engine.trees.compare import difference
+from verification.engine.trees.export import bundle
 from verification.engine.trees.view import View
 from verification.models import Comparison, StoredView
 from verification.services.runs import load_behaviour, on_common_space

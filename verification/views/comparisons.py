@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from scoreweb.forms import errors_on
 from scoreweb.projects.access import MemberRequest, project_view
 from scoreweb.projects.models import Project, Role
-from verification.engine.trees.text import coverage_note
+from verification.engine.trees.export.text import coverage_note
 from verification.forms.trees import CompareForm
 from verification.models import Comparison
 from verification.services import trees

@@ -8,7 +8,7 @@ from django.utils.text import slugify
 from scoreweb.errors import InputError
 from scoreweb.projects.access import project_view
 from scoreweb.projects.models import Project, Role
-from verification.engine.trees import drawing as drawings
+from verification.engine.trees.export import drawing as drawings
 from verification.models.trees import Drawn
 from verification.services import trees
 from verification.services.branches import describe

@@ -10,8 +10,8 @@ from scoreweb.errors import InputError
 from scoreweb.projects.access import MemberRequest, project_view
 from scoreweb.projects.models import Project, Role
 from verification.engine.trees.build import KINDS
-from verification.engine.trees.text import coverage_note
-from verification.engine.trees.wording import Wording, finding_sentences
+from verification.engine.trees.export.text import coverage_note
+from verification.engine.trees.reading.wording import Wording, finding_sentences
 from verification.forms.trees import OrderForm
 from verification.models import Run, StoredView
 from verification.services import trees

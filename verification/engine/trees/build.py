@@ -12,9 +12,9 @@ from verification.engine.trees.c45 import c45
 from verification.engine.trees.factorize import factorize
 from verification.engine.trees.findings import find
 from verification.engine.trees.partial import partial_nodes
-from verification.engine.trees.readable import readable
 from verification.engine.trees.replay import wrong_vectors
-from verification.engine.trees.smallest import plain_search, smallest
+from verification.engine.trees.search.readable import readable
+from verification.engine.trees.search.smallest import plain_search, smallest
 from verification.engine.trees.table import Table
 from verification.engine.trees.view import Findings, Forest, View
 

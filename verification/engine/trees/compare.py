@@ -10,10 +10,10 @@ from knowledge.engine.spelling import counted
 from scoreweb.progress import Progress, silent
 from verification.engine.behaviour import ERROR, Behaviour, Outputs, Sum
 from verification.engine.trees.build import MAX_LINES, build_view
-from verification.engine.trees.document import Json
+from verification.engine.trees.export.document import Json
+from verification.engine.trees.reading.wording import NUMBER
 from verification.engine.trees.rows import Ints, Mask, classes, representatives
 from verification.engine.trees.view import View, total_text
-from verification.engine.trees.wording import NUMBER
 
 ONLY_OLD = "run only in the old version"
 ONLY_NEW = "run only in the new version"

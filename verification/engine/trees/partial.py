@@ -5,9 +5,9 @@ from fractions import Fraction
 import numpy as np
 
 from verification.engine.behaviour import Behaviour
-from verification.engine.trees.cards import members
-from verification.engine.trees.outline import Line, Outline
-from verification.engine.trees.reach import Reach
+from verification.engine.trees.reading.outline import Line, Outline
+from verification.engine.trees.reading.reach import Reach
+from verification.engine.trees.search.sums.cards import members
 from verification.engine.trees.table import Table
 from verification.engine.trees.view import Conditions, View, combinations, distinct_nodes
 

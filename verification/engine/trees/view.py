@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from verification.engine.behaviour import Outputs, Sum, Variable
 
-
 # For some variables, the values that each may have.
 Conditions = Mapping[str, tuple[str, ...]]
 

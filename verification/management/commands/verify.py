@@ -8,9 +8,9 @@ from django.core.management.base import CommandParser
 from scoreweb.commands import FileCommand, whole_file
 from scoreweb.progress import part
 from verification.engine.trees.build import KINDS, build_view, check_request
-from verification.engine.trees.document import to_json
-from verification.engine.trees.svg import to_svg
-from verification.engine.trees.text import to_text
+from verification.engine.trees.export.document import to_json
+from verification.engine.trees.export.svg import to_svg
+from verification.engine.trees.export.text import to_text
 from verification.systems.loading import load
 from verification.systems.running import run
 

@@ -5,7 +5,7 @@ import pytest
 
 from tests.verification.behaviours import YES_NO, behaviour_of, random_behaviour, vectors_of
 from verification.engine.trees.build import build_view
-from verification.engine.trees.text import outline_text
+from verification.engine.trees.export.text import outline_text
 
 
 def entropy(items):

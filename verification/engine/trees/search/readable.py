@@ -7,17 +7,17 @@ from dataclasses import replace
 import numpy as np
 
 from verification.engine.behaviour import Behaviour, Sum, Variable
-from verification.engine.trees.cards import addable, in_order, members
-from verification.engine.trees.groups import separate
-from verification.engine.trees.plan import FOUND, TOTAL, Plan
-from verification.engine.trees.proposals import Offer, propose
 from verification.engine.trees.rows import Column, classes, representatives, total_column
-from verification.engine.trees.search import Search
-from verification.engine.trees.sections import repeating_policy
-from verification.engine.trees.smallest import plain_search, smallest
+from verification.engine.trees.search.groups import separate
+from verification.engine.trees.search.plan import FOUND, TOTAL, Plan
+from verification.engine.trees.search.sections import repeating_policy
+from verification.engine.trees.search.smallest import plain_search, smallest
+from verification.engine.trees.search.splits import Search
+from verification.engine.trees.search.sums.cards import addable, in_order, members
+from verification.engine.trees.search.sums.proposals import Offer, propose
+from verification.engine.trees.search.work import OutOfWork, Work
 from verification.engine.trees.table import Table
 from verification.engine.trees.view import Forest, View, combinations
-from verification.engine.trees.work import OutOfWork, Work
 
 # Steps for each stage. A stage that passes over all vectors gets more for a larger system.
 SECTIONS = 500_000

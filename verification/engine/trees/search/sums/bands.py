@@ -9,9 +9,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from verification.engine.behaviour import Sum
-from verification.engine.trees.cards import MAX_POINTS, Design, Factor, Floats
 from verification.engine.trees.rows import Ints, sample
-from verification.engine.trees.work import Work
+from verification.engine.trees.search.sums.cards import MAX_POINTS, Design, Factor, Floats
+from verification.engine.trees.search.work import Work
 
 MAX_COLUMNS = 200
 MAX_ROUNDS = 60

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from html import escape
 from textwrap import wrap
 
-from verification.engine.trees.outline import Line, Outline
-from verification.engine.trees.text import coverage_note, partial_mark
+from verification.engine.trees.export.text import coverage_note, partial_mark
+from verification.engine.trees.reading.outline import Line, Outline
+from verification.engine.trees.reading.wording import finding_sentences
 from verification.engine.trees.view import View
-from verification.engine.trees.wording import finding_sentences
 
 # In pixels. Letters are taken to be wide, since the reader's font is not known.
 LETTER, ROW, PADDING, GAP, LINK, MARGIN = 7.2, 16, 6, 6, 28, 16

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from itertools import pairwise, product
 
 from verification.engine.behaviour import Sum, Term
-from verification.engine.trees.cards import MAX_POINTS, Factor
-from verification.engine.trees.diagram import CONFLICT, Diagram
+from verification.engine.trees.search.diagram import CONFLICT, Diagram
+from verification.engine.trees.search.sums.cards import MAX_POINTS, Factor
 
 MIN_MEMBERS = 3
 

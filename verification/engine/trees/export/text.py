@@ -1,9 +1,9 @@
 """A view as plain text."""
 
 from verification.engine.space import count_text
-from verification.engine.trees.outline import Line, Outline
+from verification.engine.trees.reading.outline import Line, Outline
+from verification.engine.trees.reading.wording import finding_sentences
 from verification.engine.trees.view import View, combinations
-from verification.engine.trees.wording import finding_sentences
 
 PARTIAL = "*"
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from verification.engine.trees.census import Census
-from verification.engine.trees.outline import Line, Outline
+from verification.engine.trees.reading.census import Census
+from verification.engine.trees.reading.outline import Line, Outline
 
 LISTED_ENTRIES = 4
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from verification.engine.behaviour import Behaviour
 from verification.engine.trees.c45 import c45
 from verification.engine.trees.factorize import regroup
-from verification.engine.trees.search import Search
+from verification.engine.trees.search.splits import Search
+from verification.engine.trees.search.work import OutOfWork, Work
 from verification.engine.trees.table import Table
 from verification.engine.trees.view import Forest, Node, combinations
-from verification.engine.trees.work import OutOfWork, Work
 
 FIRST_TREE = 3_000_000
 BETTER_TREES = 2_000_000

@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from verification.engine.behaviour import ERROR, Outputs, Sum
-from verification.engine.trees.bands import band_order, fit_bands
-from verification.engine.trees.cards import Factor, Floats, addable, members
-from verification.engine.trees.counts import MIN_MEMBERS, find_counts
+from verification.engine.trees.reading.wording import NUMBER
 from verification.engine.trees.rows import Ints, sample
-from verification.engine.trees.search import Search
+from verification.engine.trees.search.splits import Search
+from verification.engine.trees.search.sums.bands import band_order, fit_bands
+from verification.engine.trees.search.sums.cards import Factor, Floats, addable, members
+from verification.engine.trees.search.sums.counts import MIN_MEMBERS, find_counts
+from verification.engine.trees.search.sums.totals import fit_total
+from verification.engine.trees.search.work import Work
 from verification.engine.trees.table import Table
-from verification.engine.trees.totals import fit_total
-from verification.engine.trees.wording import NUMBER
-from verification.engine.trees.work import Work
 
 MAX_PARTS = 12
 EARLY_PARTS = 2

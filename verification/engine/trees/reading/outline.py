@@ -13,8 +13,8 @@ from itertools import pairwise
 from typing import Literal
 
 from verification.engine.behaviour import Sum, Term
+from verification.engine.trees.reading.wording import Wording, all_of, points_text
 from verification.engine.trees.view import Node, View, total_text
-from verification.engine.trees.wording import Wording, all_of, points_text
 
 Path = tuple[str, ...]
 Kind = Literal["tree", "section", "branch", "card", "term"]

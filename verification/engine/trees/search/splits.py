@@ -12,11 +12,11 @@ from dataclasses import replace
 from math import inf, prod
 from typing import NamedTuple
 
-from verification.engine.trees.diagram import CONFLICT, MIXED, NOT_RUN, Diagram
 from verification.engine.trees.factorize import hoist
+from verification.engine.trees.search.diagram import CONFLICT, MIXED, NOT_RUN, Diagram
+from verification.engine.trees.search.work import OutOfWork, Work
 from verification.engine.trees.table import Table
 from verification.engine.trees.view import Branch, Forest, Node
-from verification.engine.trees.work import OutOfWork, Work
 
 
 class Split(NamedTuple):
@@ -25,7 +25,7 @@ class Split(NamedTuple):
     level: int
     groups: tuple[tuple[int, ...], ...]
     tables: tuple[int, ...]
-    # A group's values were not all run with the same vectors, so its branches fit more than was run.
+    # A group's values were not all run with the same vectors, so it fits more than was run.
     blurred: bool = False
 
 

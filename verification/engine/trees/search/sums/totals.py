@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from verification.engine.behaviour import Sum
-from verification.engine.trees.cards import Design, Factor, Floats
 from verification.engine.trees.rows import Ints
-from verification.engine.trees.work import Work
+from verification.engine.trees.search.sums.cards import Design, Factor, Floats
+from verification.engine.trees.search.work import Work
 
 MAX_PAIRS = 12
 MAX_COLUMNS = 600

@@ -7,10 +7,10 @@ from typing import IO
 
 from scoreweb.errors import InputError
 from verification.engine.behaviour import Behaviour
-from verification.engine.trees.census import Census, take_census
-from verification.engine.trees.document import from_json, to_json
-from verification.engine.trees.outline import Outline
-from verification.engine.trees.reach import Reach
+from verification.engine.trees.export.document import from_json, to_json
+from verification.engine.trees.reading.census import Census, take_census
+from verification.engine.trees.reading.outline import Outline
+from verification.engine.trees.reading.reach import Reach
 from verification.engine.trees.view import View
 
 SUFFIX = ".json.gz"

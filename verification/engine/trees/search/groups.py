@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from verification.engine.behaviour import ERROR
-from verification.engine.trees.search import Search
-from verification.engine.trees.sections import shared_subtrees
+from verification.engine.trees.search.sections import shared_subtrees
+from verification.engine.trees.search.splits import Search
+from verification.engine.trees.search.work import Work
 from verification.engine.trees.table import Table
 from verification.engine.trees.view import Forest
-from verification.engine.trees.work import Work
 
 ESTIMATE = 60_000
 PARTNERS = 3

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from verification.engine.behaviour import Sum
-from verification.engine.trees.cards import members
-from verification.engine.trees.sections import section_names, shared_subtrees
+from verification.engine.trees.search.sections import section_names, shared_subtrees
+from verification.engine.trees.search.sums.cards import members
 from verification.engine.trees.view import Forest, Node, View, distinct_nodes
 
 # While searching, "the total of this sum" is an output that starts with this.

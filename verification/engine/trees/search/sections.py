@@ -7,9 +7,9 @@ from itertools import count, product
 from string import ascii_uppercase
 from typing import TypeVar
 
-from verification.engine.trees.search import Policy, Search, Split
+from verification.engine.trees.search.splits import Policy, Search, Split
+from verification.engine.trees.search.work import OutOfWork, Work
 from verification.engine.trees.view import Forest, Node
-from verification.engine.trees.work import OutOfWork, Work
 
 T = TypeVar("T", bound=Hashable)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from scoreweb.errors import InputError
 from verification.engine.behaviour import Behaviour
-from verification.engine.trees.outline import Line, Outline, Path
+from verification.engine.trees.reading.outline import Line, Outline, Path
 from verification.engine.trees.view import View, total_text
 
 

@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from verification.engine.trees.outline import Line, Path
-from verification.engine.trees.reach import Reach
+from verification.engine.trees.reading.outline import Line, Path
+from verification.engine.trees.reading.reach import Reach
 from verification.engine.trees.rows import Ints
 from verification.engine.trees.view import View
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from verification.engine.behaviour import Behaviour
-from verification.engine.trees.outline import Line, Outline
+from verification.engine.trees.reading.outline import Line, Outline
 from verification.engine.trees.replay import view_columns
 from verification.engine.trees.rows import Ints, meeting
 

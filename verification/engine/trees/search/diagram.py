@@ -9,8 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from verification.engine.trees.rows import Column, Ints, classes, representatives
+from verification.engine.trees.search.work import OutOfWork, Work
 from verification.engine.trees.table import Table
-from verification.engine.trees.work import OutOfWork, Work
 
 # The sub-table without vectors. Outcome n of the table is the sub-table n + 1.
 NOT_RUN = 0

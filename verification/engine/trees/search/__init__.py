@@ -1,0 +1,1 @@
+"""The bounded searches for the `smallest` and the `readable` view."""

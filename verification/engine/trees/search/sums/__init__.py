@@ -1,0 +1,1 @@
+"""Finding the counts, hidden scores and point cards in a behaviour."""

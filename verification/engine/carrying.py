@@ -15,8 +15,8 @@ import numpy as np
 from scoreweb.progress import Progress, silent
 from verification.engine.behaviour import Behaviour, Outputs
 from verification.engine.items import items_under
-from verification.engine.trees.outline import Line, Outline
-from verification.engine.trees.reach import Reach
+from verification.engine.trees.reading.outline import Line, Outline
+from verification.engine.trees.reading.reach import Reach
 from verification.engine.trees.replay import tree_answers
 from verification.engine.trees.rows import Ints, classes
 from verification.engine.trees.view import View

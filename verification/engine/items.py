@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from verification.engine.trees.outline import Line, Outline
+from verification.engine.trees.reading.outline import Line, Outline
 
 
 def is_item(line: Line) -> bool:

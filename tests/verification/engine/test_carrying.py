@@ -12,8 +12,8 @@ from verification.engine.behaviour import Sum, Term, Variable
 from verification.engine.carrying import Shift, same_vectors, trace
 from verification.engine.items import items_of
 from verification.engine.trees.build import KINDS, build_view
-from verification.engine.trees.document import to_json
-from verification.engine.trees.outline import Outline
+from verification.engine.trees.export.document import to_json
+from verification.engine.trees.reading.outline import Outline
 from verification.engine.trees.view import Branch, Node, View
 
 SEEDS, VIEWS = st.integers(0, 10**6), st.sampled_from(sorted(KINDS))

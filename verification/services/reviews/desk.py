@@ -9,7 +9,7 @@ from django.db.models import Q
 from scoreweb.accounts.models import User
 from scoreweb.errors import InputError
 from verification.engine.items import items_of
-from verification.engine.trees.outline import Line, Outline
+from verification.engine.trees.reading.outline import Line, Outline
 from verification.models.reviews import Comment, Mark, Review, Reviewer, Settlement, Stage, Verdict
 from verification.services.trees import load_census, load_outline
 

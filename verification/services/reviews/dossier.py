@@ -12,8 +12,8 @@ from django.utils import timezone
 from scoreweb.accounts.models import User
 from scoreweb.errors import InputError
 from scoreweb.projects.files import store
-from verification.engine.trees.document import to_json
-from verification.engine.trees.text import to_text
+from verification.engine.trees.export.document import to_json
+from verification.engine.trees.export.text import to_text
 from verification.models.guidelines import GuidelineVersion
 from verification.models.reviews import Call, Comment, Judgement, Review, Stage, Verdict
 from verification.models.systems import Run

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from verification.engine.items import covered_by, is_item
-from verification.engine.trees.outline import Line, Outline, Path
+from verification.engine.trees.reading.outline import Line, Outline, Path
 from verification.guidelines.anchors import Anchor, Region, parse_anchor, quote, whole
 from verification.guidelines.document import Passage
 from verification.guidelines.ranking import advice

@@ -13,7 +13,7 @@ from scoreweb.errors import InputError
 from scoreweb.projects.access import MemberRequest
 from scoreweb.projects.models import Project
 from verification.engine.items import covered_by
-from verification.engine.trees.wording import finding_sentences
+from verification.engine.trees.reading.wording import finding_sentences
 from verification.guidelines.anchors import whole
 from verification.models.reviews import Judgement, Reopened, Review, Stage
 from verification.services.reviews import marks, panels, verdicts

@@ -53,6 +53,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django.forms",
     "django_htmx",
+    "ninja",  # so that the API reference loads its scripts from here, and not from a CDN
     "django_cleanup",  # last: it deletes a row's files with the row
 ]
 

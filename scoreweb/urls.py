@@ -1,10 +1,12 @@
 from django.urls import include, path
 
+from scoreweb.api import site as api
 from scoreweb.archives import views as archives
 from scoreweb.health import health
 
 urlpatterns = [
     path("health/", health, name="health"),
+    path("api/", api.urls()),
     path("", include("scoreweb.projects.urls")),
     path("accounts/", include("scoreweb.accounts.urls")),
     path("projects/import/", archives.upload, name="import_project"),

@@ -24,6 +24,7 @@ class Installation:
         self.environment = {
             **os.environ,
             "SCOREWEB_HOME": str(home),
+            "DJANGO_SETTINGS_MODULE": "scoreweb.settings",
             "SCOREWEB_DATABASE_URL": "",
             "PYTHONPATH": str(ROOT),
         }

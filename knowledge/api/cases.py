@@ -1,0 +1,118 @@
+from pathlib import PurePath
+from typing import Literal
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from ninja import Field, File, Form, Router, Schema, UploadedFile
+
+from knowledge.formats.cases import Choices
+from knowledge.formats.cases.plan import read_recoding
+from knowledge.formats.tables import TableOptions
+from knowledge.forms.files import content
+from knowledge.models import CaseBase, CaseBaseVersion
+from knowledge.services.imports import import_cases
+from scoreweb.api.access import ApiRequest
+from scoreweb.api.schemas import Name, Row, Text
+
+router = Router(tags=["Cases"])
+CASE_BASES = "/{int:project_id}/case-bases"
+
+
+class Reading(Schema):
+    """How to read the file. Whatever is left out is found from it, or from the last version."""
+
+    diagnoses: list[Text] = Field([], description="The columns that hold the diagnoses")
+    ignore: list[Text] = Field([], description="Columns to leave out")
+    keep: list[Text] = Field([], description="Columns to keep, though they look like identifiers")
+    patient: Text = Field("", description="The column of patient ids, stored as pseudonyms")
+    unknown: list[Text] = Field([], description="Codes for an unknown answer")
+    none: list[Text] = Field([], description="Codes for no diagnosis")
+    recode: list[Text] = Field([], description="Cells to read otherwise, as in <0.5=0.25")
+    skip_undiagnosed: bool = False
+    decimal: Literal["", ".", ","] = ""
+    sheet: Text = ""
+    encoding: Text = ""
+    separator: Literal["", ",", ";", "\t", "|", " "] = ""
+    header_row: int | None = Field(None, ge=0, le=10**6, description="0 if there is none")
+    footer_rows: int | None = Field(None, ge=0, le=10**6)
+
+    def choices(self) -> Choices:
+        lists = ("diagnoses", "ignore", "keep", "unknown", "none")
+        return Choices(
+            patient=self.patient,
+            recode=tuple(map(read_recoding, self.recode)),
+            decimal=self.decimal,
+            skip_undiagnosed=self.skip_undiagnosed,
+            **{name: tuple(getattr(self, name)) for name in lists},
+        )
+
+    def options(self, dictionary: bytes) -> TableOptions:
+        names = {"sheet", "encoding", "separator", "header_row", "footer_rows"}
+        return TableOptions(dictionary=dictionary, **self.model_dump(include=names))
+
+
+class NewCaseBase(Reading):
+    name: Name | None = Field(None, description="By default the file's name")
+
+
+class CaseBaseVersionOut(Row):
+    case_base: int = Field(alias="case_base_id")
+    number: int
+    cases: int = Field(alias="size")
+    patients: int | None
+    notes: list[str] = Field(alias="summary.notes")
+    left_out: list[str] = Field(alias="summary.left_out", description="Columns not stored")
+
+
+class CaseBaseOut(Row):
+    name: str
+    latest: CaseBaseVersionOut
+
+
+@router.get(CASE_BASES, response=list[CaseBaseOut])
+def list_case_bases(request: ApiRequest, project_id: int) -> QuerySet[CaseBase]:
+    return request.project.case_bases.all()
+
+
+@router.post(CASE_BASES, response={201: CaseBaseOut})
+def upload_cases(
+    request: ApiRequest,
+    project_id: int,
+    file: File[UploadedFile],
+    given: Form[NewCaseBase],
+    dictionary: File[UploadedFile | None] = None,
+) -> CaseBase:
+    """A table of solved cases. `dictionary` is only for a REDCap export."""
+    name = given.name or PurePath(file.name or "").stem
+    return stored(request, name, None, file, given, dictionary)
+
+
+@router.post(CASE_BASES + "/{int:case_base_id}/versions", response={201: CaseBaseOut})
+def upload_next_version(
+    request: ApiRequest,
+    project_id: int,
+    case_base_id: int,
+    file: File[UploadedFile],
+    given: Form[Reading],
+    dictionary: File[UploadedFile | None] = None,
+) -> CaseBase:
+    """The columns that the last version had are read as they were then."""
+    case_base = get_object_or_404(request.project.case_bases, pk=case_base_id)
+    return stored(request, case_base.name, case_base, file, given, dictionary)
+
+
+def stored(
+    request: ApiRequest,
+    name: str,
+    case_base: CaseBase | None,
+    file: UploadedFile,
+    given: Reading,
+    dictionary: UploadedFile | None,
+) -> CaseBase:
+    version: CaseBaseVersion = import_cases(
+        *(request.project, request.user, name, file.name or "", content(file)),
+        case_base=case_base,
+        options=given.options(content(dictionary)),
+        choices=given.choices(),
+    )
+    return version.case_base

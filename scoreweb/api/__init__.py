@@ -1,0 +1,1 @@
+"""The JSON API. Its routes call the same services as the pages, with the same roles."""

@@ -1,0 +1,62 @@
+"""What routes of several apps take and give."""
+
+from typing import Annotated, Any, Literal
+
+from ninja import Field, Schema
+from pydantic import BaseModel, ConfigDict, StringConstraints
+
+from scoreweb.errors import InputError
+from scoreweb.jobs.models import Job, State
+
+# PostgreSQL cannot store the null character.
+Text = Annotated[str, StringConstraints(max_length=5000, pattern=r"^[^\x00]*$")]
+Name = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^\P{Cc}*$")
+]
+Id = Annotated[int, Field(ge=1, le=2**62)]
+
+
+class Body(BaseModel):
+    """A misspelt key is refused, since it would otherwise pass for the default."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class Row(Schema):
+    id: int
+    page: str = Field(description="Its path in the browser")
+
+    @staticmethod
+    def resolve_page(row: Any) -> str:
+        return str(row.get_absolute_url())
+
+
+class JobOut(Row):
+    title: str
+    state: Literal["queued", "running", "done", "failed", "cancelled"]
+    percent: int
+    message: str
+    error: str
+
+    @staticmethod
+    def resolve_state(job: Job) -> str:
+        return State.RUNNING if job.state == State.WAITING else job.state
+
+
+class Unfinished(Exception):
+    """The result that was asked for is on its way."""
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(f"{job} is not finished. Ask again later.")
+        self.job = job
+
+
+def require_finished(finished: bool, job: Job | None) -> None:
+    """Tells a script whether waiting will help."""
+    if finished:
+        return
+    if job is None:
+        raise InputError("This was never finished. Start it again.")
+    if job.stopped:
+        raise InputError(f"{job}: {job.error or 'the job was cancelled.'}")
+    raise Unfinished(job)

@@ -1,0 +1,151 @@
+from typing import Literal
+
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from ninja import Field, File, Form, Router, UploadedFile
+
+from knowledge.api.scores import RULE_BASE, draft, frozen
+from knowledge.forms.files import content
+from scoreweb.api.access import REVIEWER, ApiRequest
+from scoreweb.api.schemas import Body, Id, JobOut, Row, Text, require_finished
+from verification.models import Comparison, Run, System
+from verification.models.trees import Drawn, ViewKind
+from verification.services import frozen_scores, runs, sources, systems, trees
+from verification.views.comparisons import find_comparison
+from verification.views.runs import run_in
+from verification.views.systems import system_in
+
+router = Router(tags=["Verification"])
+SYSTEMS = "/{int:project_id}/systems"
+SYSTEM = SYSTEMS + "/{int:system_id}"
+RUN = "/{int:project_id}/runs/{int:run_id}"
+COMPARISONS = "/{int:project_id}/comparisons"
+
+Format = Literal["json", "txt", "svg"]
+
+
+class RunOut(Row):
+    system: int = Field(alias="system_id")
+    version: int = Field(alias="version.number")
+    asked: int = Field(description="How many input vectors it covers")
+    exhaustive: bool
+    finished: bool
+    job: JobOut | None
+
+
+class SystemOut(Row):
+    name: str
+    kind: str
+    version: int | None = Field(None, alias="latest.number")
+    runs: list[RunOut]
+
+
+class ComparisonOut(Row):
+    finished: bool
+    job: JobOut | None
+
+
+class ScoreToVerify(Body):
+    diagnosis: Text
+    version: Id | None = Field(None, description="A frozen version's number. By default the latest")
+
+
+class RunsToCompare(Body):
+    old: Id
+    new: Id
+
+
+@router.get(SYSTEMS, auth=REVIEWER, response=list[SystemOut])
+def list_systems(request: ApiRequest, project_id: int) -> QuerySet[System]:
+    return request.project.systems.prefetch_related("runs__job", "runs__version")
+
+
+@router.post(SYSTEMS, response={201: SystemOut})
+def upload_system(
+    request: ApiRequest,
+    project_id: int,
+    file: File[UploadedFile],
+    name: Form[Text] = "",
+    part: Form[Text] = "",
+    description: File[UploadedFile | None] = None,
+) -> System:
+    """A table, a DMN model, a scores document, or the YAML file of a web service.
+
+    `part` picks the file's sheet, decision or diagnosis. `description` is a YAML input space.
+    """
+    upload = file.name or "", content(file), part, content(description)
+    return systems.add_file(request.project, request.user, name, *upload)
+
+
+@router.post(SYSTEM + "/versions", response={201: SystemOut})
+def upload_system_version(
+    request: ApiRequest,
+    project_id: int,
+    system_id: int,
+    file: File[UploadedFile],
+    part: Form[Text | None] = None,
+) -> System:
+    """`part` is by default that of the last version."""
+    system = system_in(request.project, system_id)
+    if part is None:
+        part = system.latest.part if system.latest else ""
+    source = sources.from_file(file.name or "", content(file), part)
+    return systems.add_version(system, request.user, source).system
+
+
+@router.post(SYSTEM + "/runs", response={201: RunOut})
+def verify_system(request: ApiRequest, project_id: int, system_id: int) -> Run:
+    """Run the latest version on every vector of the system's input space."""
+    return runs.start_run(system_in(request.project, system_id), request.user)
+
+
+@router.post(RULE_BASE + "/verify", response={201: RunOut})
+def verify_score(
+    request: ApiRequest, project_id: int, rule_base_id: int, given: ScoreToVerify
+) -> Run:
+    """Run one diagnosis's frozen score on every vector."""
+    version = frozen(draft(request, rule_base_id), given.version)
+    return frozen_scores.verify_score(version, given.diagnosis, request.user)
+
+
+@router.get(RUN, auth=REVIEWER, response=RunOut)
+def follow_run(request: ApiRequest, project_id: int, run_id: int) -> Run:
+    return run_in(request.project, run_id)
+
+
+@router.get(RUN + "/view", auth=REVIEWER)
+def fetch_view(
+    request: ApiRequest,
+    project_id: int,
+    run_id: int,
+    kind: ViewKind = ViewKind.READABLE,
+    format: Format = "json",
+) -> HttpResponse:
+    """As JSON, it is what `scoreweb verify --json` prints."""
+    run = run_in(request.project, run_id)
+    require_finished(run.finished, run.job)
+    views = run.views.select_related("job").order_by("pk")
+    return exported(get_object_or_404(views.filter(kind=kind)[:1]), format)
+
+
+@router.post(COMPARISONS, response={201: ComparisonOut})
+def compare_runs(request: ApiRequest, project_id: int, given: RunsToCompare) -> Comparison:
+    old, new = (run_in(request.project, run_id) for run_id in (given.old, given.new))
+    for run in (old, new):
+        require_finished(run.finished, run.job)
+    return trees.request_comparison(old, new, request.user)
+
+
+@router.get(COMPARISONS + "/{int:comparison_id}", auth=REVIEWER)
+def fetch_comparison(
+    request: ApiRequest, project_id: int, comparison_id: int, format: Format = "json"
+) -> HttpResponse:
+    """As JSON, it is what `scoreweb compare --json` prints."""
+    return exported(find_comparison(request.project, comparison_id), format)
+
+
+def exported(row: Drawn, format: Format) -> HttpResponse:
+    require_finished(row.finished, row.job)
+    content_type = f"{trees.EXPORTS[format]}; charset=utf-8"
+    return HttpResponse(trees.export(row, format), content_type=content_type)

@@ -92,7 +92,9 @@ def draft(request: ApiRequest, rule_base_id: int) -> RuleBase:
 
 def chosen(request: ApiRequest, rule_base_id: int, which: Which) -> RuleBase | RuleBaseVersion:
     rule_base = draft(request, rule_base_id)
-    return rule_base if which == "draft" else frozen(rule_base, None if which == "latest" else which)
+    return (
+        rule_base if which == "draft" else frozen(rule_base, None if which == "latest" else which)
+    )
 
 
 def frozen(rule_base: RuleBase, number: int | None) -> RuleBaseVersion:

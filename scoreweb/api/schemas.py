@@ -11,7 +11,8 @@ from scoreweb.jobs.models import Job, State
 # PostgreSQL cannot store the null character.
 Text = Annotated[str, StringConstraints(max_length=5000, pattern=r"^[^\x00]*$")]
 Name = Annotated[
-    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^\P{Cc}*$")
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^\P{Cc}*$"),
 ]
 Id = Annotated[int, Field(ge=1, le=2**62)]
 

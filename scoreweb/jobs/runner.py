@@ -14,6 +14,7 @@ from scoreweb.errors import InputError
 from scoreweb.jobs.attempt import Attempt, Leave
 from scoreweb.jobs.models import Job, State
 from scoreweb.jobs.services import TASKS, lock
+from scoreweb.projects.models import Project
 
 logger = logging.getLogger(__name__)
 
@@ -41,9 +42,10 @@ def run(job_id: int) -> None:
         attempt.fail(describe(error, job_id))
 
 
-def run_queued() -> None:
-    """Work through the queue in this process, until it is empty."""
-    while job := Job.objects.filter(state=State.QUEUED).order_by("pk").first():
+def run_queued(project: Project | None = None) -> None:
+    """Work through the queue, or one project's share of it, in this process."""
+    jobs = project.jobs if project else Job.objects
+    while job := jobs.filter(state=State.QUEUED).order_by("pk").first():
         run(job.pk)
 
 

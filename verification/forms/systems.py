@@ -2,17 +2,10 @@ from typing import Any
 
 from django import forms
 from django.conf import settings
-from django.core.files.uploadedfile import UploadedFile
 
-from knowledge.formats.tables.table import check_size
 from verification.systems.endpoint import MAX_CONCURRENCY, Endpoint
 
 CODE = {"class": "font-monospace", "spellcheck": "false"}
-
-
-def content(file: UploadedFile | None) -> bytes:
-    check_size((file and file.size) or 0)
-    return file.read() if file else b""
 
 
 class NameForm(forms.Form):

@@ -10,12 +10,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
+from knowledge.forms.files import content
 from scoreweb.forms import errors_on
 from scoreweb.projects.access import MemberRequest, project_view
 from scoreweb.projects.models import Project, Role
 from verification.engine.space_document import from_document
 from verification.forms import systems as system_forms
-from verification.forms.systems import content
 from verification.models import System
 from verification.models.systems import Kind
 from verification.services import sources, systems

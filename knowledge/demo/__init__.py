@@ -6,18 +6,18 @@ from knowledge.services.imports import import_cases
 from knowledge.services.learning.runs import adopt_result, start_learning
 from knowledge.services.ontology import apply_ontology
 from scoreweb.accounts.models import User
+from scoreweb.demo import Demo
 from scoreweb.jobs.runner import run_queued
 from scoreweb.projects.models import Project
-from scoreweb.projects.services import create_project
 
 
-def create(owner: User) -> list[Project]:
-    cancer = create_project(owner, breast_cancer.NAME, breast_cancer.DESCRIPTION)
-    _fill(cancer, owner, "Fine-needle aspirates", breast_cancer.table(), Ontology(), folds=10)
-    scans = create_project(owner, sonography.NAME, sonography.DESCRIPTION)
+def _cancer(project: Project, owner: User) -> None:
+    _fill(project, owner, "Fine-needle aspirates", breast_cancer.table(), Ontology(), folds=10)
+
+
+def _scans(project: Project, owner: User) -> None:
     # Five folds, so that the first start is quick.
-    _fill(scans, owner, "Synthetic scans", sonography.table(), sonography.ontology(), folds=5)
-    return [cancer, scans]
+    _fill(project, owner, "Synthetic scans", sonography.table(), sonography.ontology(), folds=5)
 
 
 def _fill(
@@ -27,5 +27,9 @@ def _fill(
     file_name = f"{name.lower().replace(' ', '-')}.csv"
     version = import_cases(project, owner, name, file_name, table.encode(), ["diagnoses"])
     learning = start_learning(project, owner, version, folds=folds)
-    run_queued()
+    run_queued(project)
     adopt_result(learning.results.get(position=0), owner, f"Scores from {name.lower()}")
+
+
+BREAST_CANCER = Demo(breast_cancer.NAME, breast_cancer.DESCRIPTION, _cancer)
+SONOGRAPHY = Demo(sonography.NAME, sonography.DESCRIPTION, _scans)

@@ -3,9 +3,9 @@
 from importlib.resources import files
 
 from scoreweb.accounts.models import User
+from scoreweb.demo import Demo
 from scoreweb.jobs.runner import run_queued
 from scoreweb.projects.models import Project
-from scoreweb.projects.services import create_project
 from verification.demo import diabetes
 from verification.services.guidelines import add_guideline
 from verification.services.reviews.stages import open_review
@@ -24,8 +24,7 @@ DESCRIPTION = (
 )
 
 
-def create(owner: User) -> Project:
-    project = create_project(owner, NAME, DESCRIPTION)
+def fill(project: Project, owner: User) -> None:
     text = files(__name__).joinpath("guideline.md").read_bytes()
     guideline = add_guideline(project, owner, "", "guideline.md", text)
     whole, lacking_a_rule = map(from_function, DEMO_FUNCTIONS)
@@ -33,12 +32,14 @@ def create(owner: User) -> Project:
     first = start_run(system, owner)
     add_version(system, owner, lacking_a_rule)
     second = start_run(system, owner)
-    run_queued()
+    run_queued(project)
     first.refresh_from_db()
     second.refresh_from_db()
     view = default_view(first)
     assert view
     open_review(owner, view, guideline)
     request_comparison(first, second, owner)
-    run_queued()
-    return project
+    run_queued(project)
+
+
+DIABETES = Demo(NAME, DESCRIPTION, fill)

@@ -8,12 +8,14 @@ from django.core.wsgi import get_wsgi_application
 from django.db import connection
 from waitress.server import create_server
 
+from knowledge.demo import BREAST_CANCER, SONOGRAPHY
 from scoreweb import commands
 from scoreweb.accounts.links import sign_in_path
 from scoreweb.accounts.services import administrator
 from scoreweb.errors import InputError
 from scoreweb.jobs.queue import put_back_all
 from scoreweb.processes import embedded_worker
+from verification.demo import DIABETES
 
 LOOPBACK = "127.0.0.1"
 
@@ -31,6 +33,8 @@ class Command(commands.DataCommand):
         server = listen(host, port)
         if settings.EMBEDDED_WORKER:
             put_back_all()
+        if demo:
+            self.add_demos()
         local = f"http://{LOOPBACK}:{server.effective_port}"
         lines = [f"ScoreWeb runs at {settings.SITE_URL or local}/ with its data in {settings.HOME}"]
         if host == LOOPBACK and not settings.SITE_URL:
@@ -43,6 +47,14 @@ class Command(commands.DataCommand):
             self.stdout.write("\n".join([*lines, "Ctrl-C stops it."]))
             self.stdout.flush()
             server.run()
+
+    def add_demos(self) -> None:
+        owner = administrator()
+        for demo in (BREAST_CANCER, SONOGRAPHY, DIABETES):
+            if not demo.exists(owner):
+                self.stdout.write(f"Preparing “{demo.name}”…")
+                self.stdout.flush()
+                demo.create(owner)
 
 
 def listen(host: str, port: int) -> Any:

@@ -1,0 +1,28 @@
+"""The example projects of `serve --demo`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from scoreweb.accounts.models import User
+from scoreweb.projects.models import Project
+from scoreweb.projects.services import create_project
+
+
+@dataclass(frozen=True)
+class Demo:
+    name: str
+    description: str
+    fill: Callable[[Project, User], None]
+
+    def exists(self, owner: User) -> bool:
+        return owner.memberships.filter(project__name=self.name).exists()
+
+    def create(self, owner: User) -> Project:
+        """Whole or not at all, so that the next start makes up for an interrupted one."""
+        project = create_project(owner, self.name, self.description)
+        try:
+            self.fill(project, owner)
+        except BaseException:
+            project.delete()
+            raise
+        return project

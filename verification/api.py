@@ -3,12 +3,12 @@ from typing import Literal
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
-from ninja import Field, File, Form, Router, UploadedFile
+from ninja import Field, File, Form, Router, Schema, UploadedFile
 
 from knowledge.api.scores import RULE_BASE, draft, frozen
 from knowledge.forms.files import content
 from scoreweb.api.access import REVIEWER, ApiRequest
-from scoreweb.api.schemas import Body, Id, JobOut, Row, Text, require_finished
+from scoreweb.api.schemas import Body, Id, JobOut, Row, Text, check_fields, require_finished
 from verification.models import Comparison, Run, System
 from verification.models.trees import Drawn, ViewKind
 from verification.services import frozen_scores, runs, sources, systems, trees
@@ -46,6 +46,14 @@ class ComparisonOut(Row):
     job: JobOut | None
 
 
+class SystemPart(Schema):
+    part: Text | None = Field(None, description="The file's sheet, decision or diagnosis")
+
+
+class NewSystem(SystemPart):
+    name: Text = Field("", description="By default the file's name")
+
+
 class ScoreToVerify(Body):
     diagnosis: Text
     version: Id | None = Field(None, description="A frozen version's number. By default the latest")
@@ -66,16 +74,16 @@ def upload_system(
     request: ApiRequest,
     project_id: int,
     file: File[UploadedFile],
-    name: Form[Text] = "",
-    part: Form[Text] = "",
+    given: Form[NewSystem],
     description: File[UploadedFile | None] = None,
 ) -> System:
     """A table, a DMN model, a scores document, or the YAML file of a web service.
 
-    `part` picks the file's sheet, decision or diagnosis. `description` is a YAML input space.
+    `description` is a YAML file with the input space, if the system's own will not do.
     """
-    upload = file.name or "", content(file), part, content(description)
-    return systems.add_file(request.project, request.user, name, *upload)
+    check_fields(request, given)
+    upload = file.name or "", content(file), given.part or "", content(description)
+    return systems.add_file(request.project, request.user, given.name, *upload)
 
 
 @router.post(SYSTEM + "/versions", response={201: SystemOut})
@@ -84,10 +92,11 @@ def upload_system_version(
     project_id: int,
     system_id: int,
     file: File[UploadedFile],
-    part: Form[Text | None] = None,
+    given: Form[SystemPart],
 ) -> System:
     """`part` is by default that of the last version."""
-    system = system_in(request.project, system_id)
+    check_fields(request, given)
+    system, part = system_in(request.project, system_id), given.part
     if part is None:
         part = system.latest.part if system.latest else ""
     source = sources.from_file(file.name or "", content(file), part)

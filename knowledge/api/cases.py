@@ -7,12 +7,14 @@ from ninja import Field, File, Form, Router, Schema, UploadedFile
 
 from knowledge.formats.cases import Choices
 from knowledge.formats.cases.plan import read_recoding
+from knowledge.formats.ontology.reader import read_ontology
 from knowledge.formats.tables import TableOptions
 from knowledge.forms.files import content
-from knowledge.models import CaseBase, CaseBaseVersion
+from knowledge.models import CaseBase
 from knowledge.services.imports import import_cases
+from knowledge.services.ontology import apply_ontology
 from scoreweb.api.access import ApiRequest
-from scoreweb.api.schemas import Name, Row, Text
+from scoreweb.api.schemas import Name, Row, Text, check_fields
 
 router = Router(tags=["Cases"])
 CASE_BASES = "/{int:project_id}/case-bases"
@@ -101,6 +103,12 @@ def upload_next_version(
     return stored(request, case_base.name, case_base, file, given, dictionary)
 
 
+@router.post("/{int:project_id}/ontology", response={204: None})
+def upload_ontology(request: ApiRequest, project_id: int, file: File[UploadedFile]) -> None:
+    """A YAML file of terms and background knowledge, which is merged into the project's."""
+    apply_ontology(request.project, request.user, read_ontology(content(file)), file.name or "")
+
+
 def stored(
     request: ApiRequest,
     name: str,
@@ -109,7 +117,8 @@ def stored(
     given: Reading,
     dictionary: UploadedFile | None,
 ) -> CaseBase:
-    version: CaseBaseVersion = import_cases(
+    check_fields(request, given)
+    version = import_cases(
         *(request.project, request.user, name, file.name or "", content(file)),
         case_base=case_base,
         options=given.options(content(dictionary)),

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
+from django.http import HttpRequest
 from ninja import Field, Schema
 from pydantic import BaseModel, ConfigDict, StringConstraints
 
@@ -21,6 +22,13 @@ class Body(BaseModel):
     """A misspelt key is refused, since it would otherwise pass for the default."""
 
     model_config = ConfigDict(extra="forbid")
+
+
+def check_fields(request: HttpRequest, form: Schema) -> None:
+    """The same for the fields beside an uploaded file."""
+    known = type(form).model_fields
+    if unknown := sorted(request.POST.keys() - known.keys()):
+        raise InputError(f"There is no field “{unknown[0]}”. The fields are {', '.join(known)}.")
 
 
 class Row(Schema):

@@ -23,7 +23,8 @@ def api(client, project, owner):
         else:
             response = client.post(url, body, "application/json", headers=headers)
         assert response.status_code in ([status] if status else [200, 201]), response.text
-        return response.json() if "json" in response.get("Content-Type", "") else response.text
+        is_json = response.content and "json" in response["Content-Type"]
+        return response.json() if is_json else response.text
 
     return call
 
@@ -148,6 +149,8 @@ def test_a_bad_request_is_told_its_cause(api, body, status, cause):
 
 def test_a_bad_file_is_told_its_cause_and_nothing_is_stored(api, stored_files):
     assert "nope" in api("case-bases", file=file(CASES), diagnoses="nope", status=400)["detail"]
+    misspelt = api("case-bases", file=file(CASES), diagnoses="diagnosis", ignor="age", status=400)
+    assert "no field “ignor”" in misspelt["detail"]
     assert (api("case-bases"), list(stored_files.rglob("*.*"))) == ([], [])
 
 

@@ -65,5 +65,10 @@ def points_text(points: int, scale: Scale) -> str:
     return f"{signed(points)} {scale.category(points)}".strip()
 
 
+def points_choices(scale: Scale) -> list[tuple[int, str]]:
+    """From the highest down."""
+    return [(points, points_text(points, scale)) for points in sorted(scale.categories)[::-1]]
+
+
 def scale_text(scale: Scale) -> str:
     return ", ".join(points_text(points, scale) for points in sorted(scale.categories))

@@ -10,6 +10,8 @@ from knowledge.models.ontology import PartitionClass as PartitionClass
 from knowledge.models.ontology import Question as Question
 from knowledge.models.ontology import Value as Value
 from knowledge.models.ontology import Vocabulary as Vocabulary
+from knowledge.models.scores import Decision as Decision
+from knowledge.models.scores import Relearning as Relearning
 from knowledge.models.scores import RuleBase as RuleBase
 from knowledge.models.scores import RuleBaseVersion as RuleBaseVersion
 from knowledge.models.scores import RuleComment as RuleComment

@@ -21,7 +21,7 @@ class RuleBase(models.Model):
     cases = models.ForeignKey(
         "CaseBaseVersion", models.SET_NULL, null=True, blank=True, related_name="rule_bases"
     )
-    # The scores as last learned, which tell the experts' edits from the learner's choices.
+    # The scores as last learned, which tell edits from the learner's choices, and its settings.
     learned = models.JSONField(null=True, blank=True)
     revision = models.PositiveIntegerField(default=0)  # the number of its last edit
     created_at = models.DateTimeField(default=timezone.now)
@@ -190,3 +190,28 @@ class SavedPatient(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Relearning(models.Model):
+    """A learning run whose proposals the experts are going through."""
+
+    rule_base = models.OneToOneField(RuleBase, models.CASCADE, related_name="+")
+    learning = models.ForeignKey("Learning", models.CASCADE, related_name="+")
+
+    def __str__(self) -> str:
+        return str(self.learning)
+
+
+class Decision(models.Model):
+    relearning = models.ForeignKey(Relearning, models.CASCADE, related_name="decisions")
+    proposal = models.CharField(max_length=20)
+    # The number of the edit that accepted it. A rejection has none.
+    edit = models.PositiveIntegerField(null=True, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["relearning", "proposal"], name="one_decision")
+        ]
+
+    def __str__(self) -> str:
+        return f"a decision on {self.relearning}"

@@ -8,6 +8,7 @@ import pytest
 from knowledge.engine.editing import edits
 from knowledge.engine.findings import IntervalFinding, ValueFinding
 from knowledge.engine.intervals import Cutoff, Interval
+from knowledge.engine.learning.settings import Settings
 from knowledge.engine.scale import POINTS
 from knowledge.engine.score import Rule, RuleBase, Score, Thresholds
 from knowledge.services.imports import import_cases
@@ -52,7 +53,9 @@ def draft(project, owner, cases):
     flu = Score("flu", (Rule(FEVER, 3), Rule(COUGH, 2), Rule(ODD, 1)), Thresholds(4))
     cold = Score("cold", (Rule(SNEEZING, 2),), Thresholds(2))
     rule_base = RuleBase(POINTS, load_ontology(project).questions, (flu, cold))
-    return adopt(project, owner, "Winter", rule_base, case_base_version=cases)
+    return adopt(
+        project, owner, "Winter", rule_base, case_base_version=cases, learned_with=Settings()
+    )
 
 
 def key_of(draft, finding, diagnosis="flu"):

@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 
-from knowledge.formats.scores.results import _as_text as as_text
+from knowledge.formats.scores.results import as_text
 from scoreweb.errors import InputError
 from verification.engine.behaviour import Behaviour
 from verification.engine.columns import Codes

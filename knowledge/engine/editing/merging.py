@@ -1,12 +1,13 @@
 """Newly learned scores beside the edited ones, as proposals to accept or reject one by one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from knowledge.engine.editing import edits
 from knowledge.engine.editing.draft import Draft, DraftRule
 from knowledge.engine.findings import Finding, StateFinding, identity
 from knowledge.engine.score import Score, Thresholds
+from knowledge.engine.wording import subject
 
 
 @dataclass(frozen=True)
@@ -99,3 +100,19 @@ def side_by_side(old: Draft, mine: Draft, new: Score) -> Iterator[Row]:
         thresholds = replace(thresholds, possible=possible)
     earlier = old.scores[name].thresholds if name in old.scores else None
     yield ThresholdsRow(name, earlier, mine.scores[name].thresholds, thresholds)
+
+
+def uncontested(rows: Sequence[Row]) -> set[Row]:
+    """Those of one score's rows that can be accepted without undoing or doubling an edit.
+
+    A new cut-off would count twice beside one that an expert moved, so an edit covers its whole
+    question. Learned thresholds suit only the learned rules.
+    """
+    rules = [row for row in rows if isinstance(row, RuleRow)]
+    edited = {subject(row.finding) for row in rules if row.edited and row.points != row.new}
+    return {
+        row
+        for row in rows
+        if not row.edited
+        and not (subject(row.finding) in edited if isinstance(row, RuleRow) else edited)
+    }

@@ -49,11 +49,11 @@ class Results:
     def csv_lines(self) -> Iterator[str]:
         """With a byte-order mark, without which Excel misreads UTF-8."""
         head = [f"{name} {part}" for name in self.diagnosed.scored for part in PARTS]
-        yield "\ufeff" + _csv_line(["row", *map(_as_text, [*self.kept, "diagnoses", *head])])
+        yield "\ufeff" + _csv_line(["row", *map(as_text, [*self.kept, "diagnoses", *head])])
         for case in self.cases():
             texts = [*case.get("kept", {}).values(), "|".join(case["diagnoses"])]
             parts = [part for score in case["scores"].values() for part in score.values()]
-            yield _csv_line([case["row"], *map(_as_text, texts), *parts])
+            yield _csv_line([case["row"], *map(as_text, texts), *parts])
 
     def _parts(self, diagnosis: str, rows: slice) -> list[tuple[object, ...]]:
         scored = self.diagnosed.scored[diagnosis]
@@ -72,7 +72,7 @@ def kept_columns(table: Table, reading: Reading, names: Sequence[str]) -> dict[s
     return {name: [cells[row] for row in rows] for name, cells in columns.items()}
 
 
-def _as_text(text: str) -> str:
+def as_text(text: str) -> str:
     """A spreadsheet would run a cell that starts like a formula."""
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 

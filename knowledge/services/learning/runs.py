@@ -132,4 +132,12 @@ def adopt_result(result: LearningResult, user: User | None, name: str) -> models
     if not rule_base.scores:
         raise InputError("There is no score to adopt.")
     terms, version = terms_of(learning), learning.version
-    return adopt(learning.project, user, name, rule_base, terms=terms, case_base_version=version)
+    return adopt(
+        learning.project,
+        user,
+        name,
+        rule_base,
+        terms=terms,
+        case_base_version=version,
+        learned_with=settings_of(result),
+    )

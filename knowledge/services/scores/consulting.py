@@ -1,12 +1,16 @@
 """Diagnosing one patient, for the consultation page and the API."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from knowledge import models
-from knowledge.engine.consultation import Answer, Result, consult, understood
+from knowledge.engine.consultation import Answer, Answers, Result, consult, understood
 from knowledge.engine.ontology import Question
+from knowledge.engine.scale import signed
+from knowledge.engine.score import STATES, RuleBase
 from knowledge.engine.spelling import Spellings, quoted, suggestion
+from knowledge.engine.wording import finding_text, risk_text, total_text, totals_text
 from knowledge.formats.scores.document import finding_document
 from knowledge.services.ontology import load_ontology
 from knowledge.services.scores.versions import named
@@ -65,3 +69,34 @@ def _document(result: Result) -> dict[str, Any]:
             finding_document(rule.finding) | {"points": rule.points} for rule in result.fired
         ],
     }
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """One score's result, in the words of the consultation page."""
+
+    result: Result
+    total: str
+    risk: str
+    fired: list[tuple[str, str]]  # each finding, with its points
+    still_possible: str
+
+
+def verdicts(rule_base: RuleBase, answers: Answers) -> list[Verdict]:
+    """The given diagnoses first, then by state. Otherwise the order is steady while one answers."""
+    results = sorted(
+        consult(rule_base, answers), key=lambda r: (not r.diagnosed, -STATES.index(r.state))
+    )
+    return [
+        Verdict(
+            result,
+            total_text(result.total),
+            "" if result.risk is None else risk_text(result.risk),
+            [
+                (finding_text(r.finding, rule_base.questions), signed(r.points))
+                for r in result.fired
+            ],
+            totals_text(result.lowest, result.highest) if result.lowest < result.highest else "",
+        )
+        for result in results
+    ]

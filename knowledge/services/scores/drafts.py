@@ -10,10 +10,12 @@ from knowledge.engine.editing import edits
 from knowledge.engine.editing.draft import Basics, Draft
 from knowledge.engine.findings import StateFinding, ValueFinding
 from knowledge.engine.fitting import fixed_thresholds
+from knowledge.engine.learning.settings import Settings
 from knowledge.engine.ontology import Diagnosis, Ontology
 from knowledge.engine.scale import Scale
 from knowledge.engine.score import RuleBase, Score
 from knowledge.engine.spelling import Spellings, counted, quoted
+from knowledge.formats.learning import settings_document
 from knowledge.formats.scores.document import scale_document
 from knowledge.formats.scores.keyed import Keyed
 from knowledge.formats.scores.renaming import Renaming
@@ -51,28 +53,41 @@ def adopt(
     *,
     terms: Terms | None = None,
     case_base_version: models.CaseBaseVersion | None = None,
-    learned: bool = True,
+    learned_with: Settings | None = None,
 ) -> models.RuleBase:
     """A new draft with these scores. Their names are those of `terms`, by default today's."""
     row = create(project, user, name, rule_base.scale, case_base_version, rule_base.exclusive)
     workspace = saving.locked(row)
-    rule_base = under_current_terms(rule_base, terms or workspace.terms, workspace.terms)
+    terms = terms or workspace.terms
+    rule_base = under_current_terms(rule_base, terms, workspace.terms)
     changes = saving.propose(
         workspace, lambda w: edits.add_scores(w.draft, rule_base.scores), None, ""
     )
     if changes:
-        scores = counted(len(rule_base.scores), "learned score" if learned else "score")
+        scores = counted(len(rule_base.scores), "learned score" if learned_with else "score")
         saving.store(workspace, user, changes, f"started with {scores}")
     workspace.store_risks(rule_base)
-    if learned:
-        workspace.row.learned = as_learned(workspace.keyed, rule_base)
+    if learned_with:
+        workspace.row.learned = as_learned(workspace.keyed, rule_base, learned_with, terms)
         workspace.row.save(update_fields=["learned"])
     return workspace.row
 
 
-def as_learned(keyed: Keyed, rule_base: RuleBase) -> dict[str, object]:
+def as_learned(
+    keyed: Keyed, rule_base: RuleBase, settings: Settings, then: Terms
+) -> dict[str, object]:
+    """All by key. The scores bear the names of `keyed`, and the settings those of `then`."""
+    diagnoses, questions = settings.diagnoses, settings.questions
+    by_key = replace(
+        settings,
+        diagnoses=diagnoses and tuple(then.diagnosis_keys[name] for name in diagnoses),
+        questions=questions and tuple(then.question_keys[name] for name in questions),
+        pinned={},
+        forbidden={},
+    )
     draft = edits.add_scores(Draft(Basics("", rule_base.scale)), rule_base.scores)
-    return keyed.write_parts([*draft.scores.values(), *draft.rules.values()])
+    parts = keyed.write_parts([*draft.scores.values(), *draft.rules.values()])
+    return parts | {"settings": settings_document(by_key)}
 
 
 def under_current_terms(rule_base: RuleBase, then: Terms, now: Terms) -> RuleBase:

@@ -35,7 +35,7 @@ def import_scores(
             project, user, Ontology(questions, diagnoses), f"the scores “{name}”"
         )
         _check_hierarchies(rule_base, terms.ontology)
-        return adopt(project, user, name, rule_base, case_base_version=cases, learned=False)
+        return adopt(project, user, name, rule_base, case_base_version=cases)
 
 
 def _spelled_as(own: Ontology, rule_base: RuleBase) -> Renaming:

@@ -7,7 +7,7 @@ from typing import Any
 from django.db import transaction
 
 from knowledge import models
-from knowledge.engine.consultation import Answer, Answers, cases_of
+from knowledge.engine.consultation import Answer, Answers, cases_of, consult
 from knowledge.engine.diagnose import Diagnosed, diagnose
 from knowledge.engine.score import STATES, RuleBase
 from knowledge.formats.scores.keyed import Keyed
@@ -103,6 +103,14 @@ def answers_of(patient: models.SavedPatient, keyed: Keyed) -> dict[str, Answer]:
 def expected_of(patient: models.SavedPatient, keyed: Keyed) -> dict[str, str]:
     expected: dict[str, Any] = patient.content["expected"]
     return {name: expected[key] for key, name in keyed.diagnoses.items() if key in expected}
+
+
+def as_found(rule_base: RuleBase, answers: Answers) -> dict[str, str]:
+    """What these scores give now, as the expectation to offer."""
+    return {
+        result.score.diagnosis: DIAGNOSED[result.diagnosed] if rule_base.picks_one else result.state
+        for result in consult(rule_base, answers)
+    }
 
 
 def check(

@@ -108,7 +108,7 @@ def store(
         touched.append(models.ScoreEdit.BASICS)
         versions = models.CaseBaseVersion.objects.filter(case_base__project=row.project)
         cases = {each.key: str(each) for each in versions.select_related("case_base")}
-    edit = row.edits.create(
+    edit = workspace.saved = row.edits.create(
         number=row.revision,
         user=user,
         action=action or describing.summary(changes, terms.ontology.questions),

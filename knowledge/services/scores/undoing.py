@@ -82,24 +82,16 @@ def changes_of(workspace: Workspace, edit: models.ScoreEdit) -> list[Change]:
     ]
 
 
-def around_edit(workspace: Workspace, edit: models.ScoreEdit) -> tuple[Draft, Draft]:
-    """The draft just before an edit, and just after it."""
-    before = after = workspace.draft
-    for each in workspace.row.edits.filter(number__range=(edit.number, workspace.row.revision)):
-        after = before
-        before = after.changed((new, old) for old, new in changes_of(workspace, each))
-    return before, after
-
-
 @transaction.atomic
-def give_reason(rule_base: models.RuleBase, user: User, number: int, reason: str) -> None:
-    """For an edit made in place, which asked for none. A reason that was given stays."""
-    edit = rule_base.edits.select_for_update().filter(number=number, user=user).first()
-    if edit is None or edit.reason not in ("", reason):
-        raise InputError("You can give a reason only once, and only for an edit of your own.")
-    if reason != edit.reason:
-        edit.reason = reason
-        edit.save(update_fields=["reason"])
-        saving.note(
-            rule_base, user, f"gave the reason for edit {number}, which {edit.action}", reason
+def give_reason(rule_base: models.RuleBase, user: User, about: str, reason: str) -> None:
+    """For the user's last edit of a score. A reason that was given stays, and this follows it."""
+    saving.lock(rule_base)
+    if (edit := rule_base.edits.filter(user=user, touched=about).first()) is None:
+        raise InputError(
+            "You have made no edit of this score yet that this could be the reason for."
         )
+    if not edit.reason.endswith(reason):
+        edit.reason = f"{edit.reason}\n{reason}".strip()
+        edit.save(update_fields=["reason"])
+        action = f"gave the reason for edit {edit.number}, which {edit.action}"
+        saving.note(rule_base, user, action, reason)

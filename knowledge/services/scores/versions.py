@@ -77,6 +77,13 @@ def named(source: models.RuleBase | models.RuleBaseVersion) -> Named:
     return workspace.fitted(), workspace.terms
 
 
+def document_of(source: models.RuleBase | models.RuleBaseVersion) -> str:
+    """The scores JSON. A frozen version's is the very text that its hash is of."""
+    if isinstance(source, models.RuleBaseVersion):
+        return source.document
+    return write_scores(open_draft(source).fitted())
+
+
 def cases_of_version(version: models.RuleBaseVersion) -> CaseBase | None:
     """Those it was frozen with, under that day's terms, unless they have been deleted."""
     if version.cases is None:

@@ -24,6 +24,7 @@ class Workspace:
     row: models.RuleBase
     keyed: Keyed
     draft: Draft
+    saved: models.ScoreEdit | None = None  # the edit that was just made through it
     _cases: CaseBase | None = None
     _loaded: set[str] = field(default_factory=set)  # the questions that were looked for
     _last: Diagnosed | None = None

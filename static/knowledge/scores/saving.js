@@ -16,7 +16,7 @@ function shownRevision() {
 
 export const settled = () => running ?? Promise.resolve();
 
-export function say(text) {
+function say(text) {
   status.textContent = text;
 }
 
@@ -43,7 +43,7 @@ async function drain() {
       queue.shift();
     }
     document.getElementById("trouble").hidden = true;
-    say(refused ? "Not saved" : "All changes saved");
+    say(refused || notices.children.length ? "Not saved" : "All changes saved");
     if (redraw) draw(redraw);
   } catch {
     say("Not saved");
@@ -54,7 +54,7 @@ async function drain() {
 
 async function send(job) {
   job.data.set("revision", revision);
-  const response = await request(live.dataset.url, { method: "POST", body: job.data });
+  const response = await request(job.form.getAttribute("action") ?? live.dataset.url, { method: "POST", body: job.data });
   const answer = await response.json();
   redraw = answer.html ?? redraw;
   if (response.ok) {
@@ -94,9 +94,12 @@ function refuse(job, html) {
     notice.scrollIntoView({ block: "nearest" });
     return;
   }
+  withdrawNotice(job.form);
   notice.dataset.form = job.form.getAttribute("id") ?? "";
   notice.querySelector("[data-again]")?.addEventListener("click", () => {
     notice.remove();
+    // The fields that the user left alone now hold the other person's values, which must stay.
+    for (const field of formOf(job).querySelectorAll("[id][name]")) job.data.set(field.name, field.value);
     enqueue(job);
   });
   notice.querySelector("[data-discard]").addEventListener("click", () => {
@@ -104,6 +107,12 @@ function refuse(job, html) {
     discard(job);
   });
   notices.append(notice);
+}
+
+function withdrawNotice(form) {
+  for (const notice of [...notices.children]) {
+    if (notice.dataset.form === form.getAttribute("id")) notice.remove();
+  }
 }
 
 function discard(job) {
@@ -161,9 +170,7 @@ document.addEventListener("submit", (event) => {
   event.preventDefault();
   if (form.closest("dialog") && queue.some((job) => job.form === form)) return resume();
   // This form's earlier refusal is answered by its new input.
-  for (const notice of [...notices.children]) {
-    if (notice.dataset.form === form.getAttribute("id")) notice.remove();
-  }
+  withdrawNotice(form);
   enqueue({ form, data: new FormData(form, event.submitter) });
 });
 addEventListener("online", () => queue.length && resume());

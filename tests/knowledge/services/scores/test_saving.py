@@ -100,13 +100,13 @@ def test_a_removed_score_comes_back_whole_after_a_rename(draft, owner):
     assert open_draft(draft).draft.rules.keys() == before.rules.keys()
 
 
-def test_a_reason_is_given_once_and_by_the_author(draft, owner, engineer):
-    number = set_points(draft, owner, COUGH, 5).row.revision
-    give_reason(draft, owner, number, "why")
-    for user in (owner, engineer):
-        with pytest.raises(InputError, match="only once"):
-            give_reason(draft, user, number, "because")
-    assert draft.edits.first().reason == "why"
+def test_a_reason_is_given_by_the_author_and_never_overwritten(draft, owner, engineer):
+    set_points(draft, owner, COUGH, 5)
+    for reason in ("why", "because", "because"):
+        give_reason(draft, owner, about(draft), reason)
+    with pytest.raises(InputError, match="no edit of this score"):
+        give_reason(draft, engineer, about(draft), "mine")
+    assert draft.edits.first().reason == "why\nbecause"
 
 
 def test_risks_follow_edits_of_the_score_and_of_those_it_uses(draft, owner, cases):

@@ -1,16 +1,7 @@
-// The score editor's keys and its dialog.
-import { request } from "../../scoreweb/site.js";
-import { markUnsaved, say, settled } from "./saving.js";
+// Working through rows of rules from the keyboard. A control's `data-key` names the keys that press it.
+import { markUnsaved } from "./saving.js";
 
 const live = document.getElementById("live");
-const dialog = document.getElementById("dialog");
-
-async function openDialog(url) {
-  await settled();
-  dialog.innerHTML = await (await request(url)).text();
-  htmx.process(dialog);
-  dialog.showModal();
-}
 
 function setPoints(select, option) {
   if (!option || option.selected) return;
@@ -45,16 +36,30 @@ function moveKey(row, key) {
   return true;
 }
 
+function fieldKey(field, key) {
+  const step = { ArrowUp: 1, ArrowDown: -1 }[key];
+  const total = Number(field.value.replace("−", "-"));
+  if (key === "Escape") live.querySelector('[data-row][tabindex="0"]')?.focus();
+  if (!(step && "stepped" in field.dataset && Number.isInteger(total))) return false;
+  field.value = total + step;
+  markUnsaved(field);
+  field.form.requestSubmit();
+  return true;
+}
+
 function press(scope, key) {
   const control = scope?.querySelector(`[data-key~="${CSS.escape(key)}"]`);
-  if (control?.matches("input")) control.select();
-  else control?.click();
+  if (control?.matches("input")) {
+    control.focus();
+    control.select();
+  } else control?.click();
   return Boolean(control);
 }
 
 function handle(event) {
   const { target, key } = event;
-  if (dialog.open || event.altKey || target.matches("input, textarea")) return false;
+  if (document.querySelector("dialog[open]") || event.altKey) return false;
+  if (target.matches("input, textarea")) return fieldKey(target, key);
   if (event.ctrlKey || event.metaKey) {
     const letter = key.toLowerCase();
     return ["z", "y"].includes(letter) && press(live, letter === "y" || event.shiftKey ? "redo" : "undo");
@@ -75,26 +80,6 @@ function rove(current = live.querySelector("[data-row]")) {
 }
 
 document.addEventListener("keydown", (event) => handle(event) && event.preventDefault());
-document.addEventListener("click", ({ target }) => {
-  const opener = target.closest("[data-dialog]");
-  if (opener) {
-    opener.closest("[data-row]")?.focus();
-    openDialog(opener.dataset.dialog).catch(() => say("The server did not answer"));
-  }
-  if (target.closest("[data-close]")) dialog.close();
-});
-dialog.addEventListener("input", ({ target }) => target.matches("textarea, [name=reason]") && markUnsaved(target));
-dialog.addEventListener("cancel", (event) => {
-  if (dialog.querySelector("[data-unsaved]") && !confirm("Discard what you typed?")) event.preventDefault();
-});
-dialog.addEventListener("close", () => dialog.open || dialog.replaceChildren());
-dialog.addEventListener("keydown", (event) => {
-  const { target } = event;
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey || target.matches("select"))) {
-    event.preventDefault();
-    target.form?.requestSubmit();
-  }
-});
 live.addEventListener("focusin", ({ target }) => target.closest("[data-row]") && rove(target.closest("[data-row]")));
 live.addEventListener("drawn", () => rove(document.activeElement.closest("[data-row]") ?? undefined));
 rove();

@@ -1,0 +1,110 @@
+"""What the editor posts, and the edit that each of its actions stands for."""
+
+from typing import Any, get_args
+
+from django import forms
+from django.http import QueryDict
+
+from knowledge.engine.editing import edits
+from knowledge.engine.editing.draft import Draft, Status
+from knowledge.engine.findings import Finding
+from knowledge.engine.score import Thresholds
+from knowledge.forms.scores.findings import finding_from
+from knowledge.services.scores.workspace import Workspace
+from scoreweb.errors import InputError
+
+MAX_TEXT = 2000
+ON_A_RULE = ("points", "change", "status", "allow")
+ACTIONS = (*ON_A_RULE, "add", "forbid", "thresholds", "fit", "undo", "redo", "reason")
+# What an action cannot do without, and how to ask for it.
+NEEDS = {
+    "points": (("points", "change", "add"), "Choose the rule's points."),
+    "probable": (("thresholds",), "Give the total from which the diagnosis is probable."),
+    "reason": (("reason",), "Type the reason."),
+    "status": (("status",), "Say what becomes of the rule."),
+}
+
+
+class WholeField(forms.IntegerField):
+    """Takes the minus sign that the cards print."""
+
+    def __init__(self, label: str, required: bool = False) -> None:
+        invalid = {"invalid": f"{label} must be a whole number."}
+        super().__init__(
+            required=required, min_value=-(10**9), max_value=10**9, error_messages=invalid
+        )
+
+    def to_python(self, value: Any) -> int | None:
+        return super().to_python(
+            value.replace("−", "-").strip() if isinstance(value, str) else value
+        )
+
+
+class PostedForm(forms.Form):
+    """Posted by the page's script, which shows a message and keeps the fields as they are."""
+
+    revision = WholeField("The revision", required=True)
+    diagnosis = forms.RegexField(r"^\w{1,40}$")  # its key
+
+    def checked(self) -> dict[str, Any]:
+        if not self.is_valid():
+            raise InputError(
+                " ".join(str(each) for errors in self.errors.values() for each in errors)
+            )
+        return self.cleaned_data
+
+
+class CommentForm(PostedForm):
+    rule = forms.CharField(max_length=32)
+    text = forms.CharField(max_length=MAX_TEXT, error_messages={"required": "Type a comment."})
+
+
+class EditForm(PostedForm):
+    action = forms.ChoiceField(choices=[(name, name) for name in ACTIONS])
+    reason = forms.CharField(required=False, max_length=MAX_TEXT)
+    rule = forms.CharField(required=False, max_length=32)
+    status = forms.ChoiceField(required=False, choices=[(s, s) for s in get_args(Status)])
+    points = WholeField("The points")
+    probable = WholeField("The threshold for probable")
+    possible = WholeField("The threshold for possible")
+    excluded = WholeField("The threshold for excluded")
+
+    def clean(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        for name, (actions, message) in NEEDS.items():
+            if given.get("action") in actions and name in given and given[name] in (None, ""):
+                self.add_error(name, message)
+        forbids = given.get("action") == "forbid" or given.get("status") == "forbidden"
+        if forbids and given.get("reason") == "":
+            self.add_error("reason", "Give a reason, so that others know why it is forbidden.")
+        return given
+
+    def edit(self, workspace: Workspace) -> Draft:
+        given, draft = self.cleaned_data, workspace.draft
+        diagnosis, action = workspace.keyed.diagnoses[given["diagnosis"]], given["action"]
+        if action in ON_A_RULE:
+            return self._edit_rule(workspace, diagnosis)
+        if action == "add":
+            return edits.add_rule(draft, diagnosis, self._finding(workspace), given["points"])
+        if action == "forbid":
+            return edits.forbid(draft, diagnosis, self._finding(workspace), given["reason"])
+        thresholds = Thresholds(given["probable"], given["excluded"], given["possible"])
+        return edits.set_thresholds(draft, diagnosis, thresholds)
+
+    def _edit_rule(self, workspace: Workspace, diagnosis: str) -> Draft:
+        given, draft = self.cleaned_data, workspace.draft
+        key = given["rule"]
+        if key in draft.rules and draft.rules[key].diagnosis != diagnosis:
+            raise InputError("This rule belongs to another score.")
+        match given["action"]:
+            case "points":
+                return edits.set_points(draft, key, given["points"])
+            case "change":
+                return edits.change_rule(draft, key, self._finding(workspace), given["points"])
+            case "status":
+                return edits.set_status(draft, key, given["status"], given["reason"])
+        return edits.allow(draft, key)
+
+    def _finding(self, workspace: Workspace) -> Finding:
+        assert isinstance(self.data, QueryDict)
+        return finding_from(self.data, workspace, whole=self.cleaned_data["action"] == "forbid")

@@ -1,0 +1,101 @@
+"""What the editor shows of one score: its rules with their evidence, and what is amiss."""
+
+from collections import Counter
+from dataclasses import dataclass
+from urllib.parse import urlencode
+
+from django.urls import reverse
+
+from knowledge.engine.association import FourfoldTable, fourfold_table
+from knowledge.engine.background import objection
+from knowledge.engine.diagnose import Diagnosed
+from knowledge.engine.editing.draft import DraftRule
+from knowledge.engine.editing.warnings import warnings
+from knowledge.engine.findings import Finding, StateFinding
+from knowledge.engine.score import RuleBase
+from knowledge.engine.wording import finding_text
+from knowledge.services.scores.cards import Card, Line, card, evidence
+from knowledge.services.scores.workspace import Workspace
+
+# The cells of a 2×2 table: whether the finding is seen, and whether the case has the diagnosis.
+CELLS = {"a": ("yes", "yes"), "b": ("yes", "no"), "c": ("no", "yes"), "d": ("no", "no")}
+
+
+@dataclass(frozen=True)
+class Row:
+    rule: DraftRule
+    text: str
+    comments: int
+    line: Line | None = None  # of a rule that counts
+    objection: str | None = None
+    links: dict[str, str] | None = None
+
+
+@dataclass(frozen=True)
+class Sheet:
+    card: Card
+    rows: list[Row]
+    set_aside: list[Row]  # the deleted and forbidden rules
+    warnings: list[str]
+
+
+def sheet(workspace: Workspace, diagnosis: str, with_links: bool) -> Sheet:
+    """`with_links` leads from the counts to their cases, for those who may see cases."""
+    rule_base = workspace.rule_base().around([diagnosis])
+    result = workspace.result(rule_base)
+    rule_base = result.rule_base if result else rule_base
+    shown = card(rule_base, diagnosis, result)
+    comments = Counter(workspace.row.comments.values_list("rule_key", flat=True))
+    ontology, lines = workspace.terms.ontology, iter(shown.lines)
+    rows, set_aside = [], []
+    for rule in workspace.draft.rules_of(diagnosis):
+        common = rule, finding_text(rule.finding, ontology.questions), comments[rule.key]
+        if rule.counts:
+            links = case_links(workspace, diagnosis, rule.finding) if with_links else None
+            rows.append(Row(*common, next(lines), objection(ontology, diagnosis, rule.rule), links))
+        else:
+            set_aside.append(Row(*common))
+    return Sheet(shown, rows, set_aside, amiss(rule_base, diagnosis, result))
+
+
+def amiss(rule_base: RuleBase, diagnosis: str, result: Diagnosed | None) -> list[str]:
+    found = warnings(rule_base, diagnosis, result.scored[diagnosis] if result else None)
+    if rule_base.exclusive and not rule_base.score(diagnosis).risk:
+        found.append(
+            "This score has no risk, since there are no cases to fit one to. So the rule base "
+            "gives every probable diagnosis, and not just the one with the highest risk."
+        )
+    return found
+
+
+def finding_evidence(
+    workspace: Workspace, diagnosis: str, finding: Finding
+) -> FourfoldTable | None:
+    """Of any finding, whether or not it is a rule."""
+    if isinstance(finding, StateFinding):
+        if finding.diagnosis not in workspace.draft.scores:
+            return None
+        return evidence(
+            workspace.result(workspace.rule_base().only(finding.diagnosis)), diagnosis, finding
+        )
+    cases = workspace.cases([finding.question])
+    if cases is None or diagnosis not in cases.diagnoses:
+        return None
+    return fourfold_table(cases, finding, diagnosis)
+
+
+def case_links(workspace: Workspace, diagnosis: str, finding: Finding) -> dict[str, str] | None:
+    """The case list for each cell of the finding's 2×2 table."""
+    row = workspace.row
+    if row.cases_id is None or isinstance(finding, StateFinding):
+        return None
+    query = workspace.keyed.write_finding(finding)
+    query |= {
+        "value": query.pop("values", []),
+        "diagnosis": workspace.terms.diagnosis_keys[diagnosis],
+    }
+    start = reverse("knowledge:case_list", args=[row.project_id, row.cases_id])
+    return {
+        cell: f"{start}?{urlencode(query | {'seen': seen, 'has': has}, doseq=True)}"
+        for cell, (seen, has) in CELLS.items()
+    }

@@ -1,0 +1,97 @@
+"""A whole draft at a glance: a line for each score, and the matrix of findings by diagnoses."""
+
+from dataclasses import dataclass
+
+from knowledge.engine.background import objection
+from knowledge.engine.editing.draft import DraftRule
+from knowledge.engine.editing.effect import confusion
+from knowledge.engine.findings import Finding, IntervalFinding, StateFinding, identity
+from knowledge.engine.intervals import Cutoff
+from knowledge.engine.scale import signed
+from knowledge.engine.spelling import counted, natural
+from knowledge.engine.wording import condition, subject, thresholds_text
+from knowledge.services.scores.editor import amiss
+from knowledge.services.scores.figures import Figure, figures, overall
+from knowledge.services.scores.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Entry:
+    diagnosis: str
+    url: str
+    rules: int
+    thresholds: str
+    cases: int | None  # with the diagnosis
+    figures: list[Figure]
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Cell:
+    url: str
+    rule: DraftRule
+    points: str
+
+
+@dataclass(frozen=True)
+class MatrixRow:
+    subject: str
+    condition: str
+    cells: list[Cell | None]
+
+
+def score_urls(workspace: Workspace) -> dict[str, str]:
+    """By diagnosis, in the scores' order."""
+    names, scores = workspace.keyed.diagnoses, workspace.row.scores.select_related("diagnosis")
+    found = {names.get(score.diagnosis.key, ""): score.get_absolute_url() for score in scores}
+    return {name: url for name, url in found.items() if name in workspace.draft.scores}
+
+
+def entries(workspace: Workspace) -> tuple[list[Entry], list[Figure]]:
+    """With the figures over all of them."""
+    result = workspace.result(rule_base := workspace.rule_base())
+    rule_base = result.rule_base if result else rule_base
+    found = []
+    for name, url in score_urls(workspace).items():
+        score, counts = rule_base.score(name), confusion(result, name) if result else None
+        notes = amiss(rule_base, name, result)
+        if against := [r for r in score.rules if objection(workspace.terms.ontology, name, r)]:
+            notes.append(f"Background knowledge speaks against {counted(len(against), 'rule')}.")
+        cases = counts.tp + counts.fn if counts else None
+        words = thresholds_text(score.thresholds)
+        found.append(Entry(name, url, len(score.rules), words, cases, figures(counts), notes))
+    return found, overall(result) if result else []
+
+
+def matrix(workspace: Workspace, search: str = "") -> tuple[dict[str, str], list[MatrixRow]]:
+    """The diagnoses with their addresses, and a row for each finding whose subject matches."""
+    urls, questions = score_urls(workspace), workspace.terms.ontology.questions
+    rules: dict[Finding, dict[str, DraftRule]] = {}
+    for rule in workspace.draft.rules.values():
+        if rule.status != "deleted" and search.casefold() in subject(rule.finding).casefold():
+            rules.setdefault(identity(rule.finding), {})[rule.diagnosis] = rule
+
+    def cell(rule: DraftRule | None, url: str) -> Cell | None:
+        return rule and Cell(f"{url}#rule-{rule.key}", rule, signed(rule.points))
+
+    return urls, [
+        MatrixRow(
+            subject(finding),
+            condition(finding, questions),
+            [cell(rules[finding].get(name), url) for name, url in urls.items()],
+        )
+        for finding in sorted(rules, key=_order)
+    ]
+
+
+def _order(finding: Finding) -> tuple[object, ...]:
+    start = (finding.interval.start if isinstance(finding, IntervalFinding) else None) or LOWEST
+    return (
+        isinstance(finding, StateFinding),
+        natural(subject(finding)),
+        start,
+        natural(str(finding)),
+    )
+
+
+LOWEST = Cutoff(float("-inf"))

@@ -1,0 +1,74 @@
+"""One score's old learned, edited and newly learned rules, as the page shows them."""
+
+from dataclasses import dataclass
+
+from knowledge.engine.association import FourfoldTable
+from knowledge.engine.editing.effect import confusion
+from knowledge.engine.editing.merging import RuleRow, ScoreRow, ThresholdsRow
+from knowledge.engine.findings import StateFinding
+from knowledge.engine.score import RuleBase
+from knowledge.engine.spelling import counted
+from knowledge.engine.wording import condition, points_text, subject, thresholds_text
+from knowledge.services.scores.cards import Card, card
+from knowledge.services.scores.editor import amiss, case_links, finding_evidence
+from knowledge.services.scores.figures import Figure, figures
+from knowledge.services.scores.proposals import Proposal
+from knowledge.services.scores.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Line:
+    proposal: Proposal
+    subject: str
+    condition: str
+    sides: tuple[str, ...]  # as learned before, in the draft, and as learned now
+    status: str = ""  # of the draft's rule
+    table: FourfoldTable | None = None
+    links: dict[str, str] | None = None
+
+
+@dataclass(frozen=True)
+class Sheet:
+    lines: list[Line]
+    figures: list[Figure]  # of the newly learned score, against the draft's
+    warnings: list[str]  # about the draft's
+    new_card: Card | None  # where the draft has no such score
+
+    @property
+    def uncontested(self) -> int:
+        found = (line.proposal for line in self.lines)
+        return sum(each.state == "open" and not each.contested for each in found)
+
+
+def sheet(workspace: Workspace, new: RuleBase, name: str, proposals: list[Proposal]) -> Sheet:
+    lines = [_line(workspace, each) for each in proposals]
+    learned = workspace.result(new.around([name]))
+    counts = confusion(learned, name) if learned else None
+    if name not in workspace.draft.scores:
+        return Sheet(lines, figures(counts), [], card(new, name, learned))
+    own = workspace.result(rule_base := workspace.rule_base().around([name]))
+    compared = figures(counts, confusion(own, name) if own else None)
+    return Sheet(lines, compared, amiss(own.rule_base if own else rule_base, name, own), None)
+
+
+def _line(workspace: Workspace, proposal: Proposal) -> Line:
+    match proposal.row:
+        case ScoreRow(new=score, edited=removed):
+            sides = "a score" if removed else "", "", counted(len(score.rules), "rule")
+            return Line(proposal, "The whole score", "", sides, "removed" if removed else "")
+        case ThresholdsRow(old=old, mine=mine, new=new):
+            texts = tuple(thresholds_text(each) if each else "" for each in (old, mine, new))
+            return Line(proposal, "Thresholds", "", texts)
+        case RuleRow(diagnosis, finding) as row:
+            scale, status = workspace.draft.basics.scale, row.mine.status if row.mine else "active"
+            if status == "active":
+                status = "yours" if isinstance(finding, StateFinding) else ""
+            return Line(
+                proposal,
+                subject(finding),
+                condition(finding, workspace.terms.ontology.questions),
+                tuple(points_text(p, scale) if p else "" for p in (row.old, row.points, row.new)),
+                status,
+                finding_evidence(workspace, diagnosis, finding),
+                case_links(workspace, diagnosis, finding),
+            )

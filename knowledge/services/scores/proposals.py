@@ -1,0 +1,116 @@
+"""What learning again proposes for each score, and the experts' decisions on it."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import reduce
+
+from django.db import transaction
+
+from knowledge import models
+from knowledge.engine.editing.draft import Draft
+from knowledge.engine.editing.merging import Row, RuleRow, side_by_side, uncontested
+from knowledge.engine.findings import identity
+from knowledge.engine.spelling import counted
+from knowledge.services.scores import relearning, saving, undoing
+from knowledge.services.scores.workspace import Workspace, open_draft
+from scoreweb.accounts.models import User
+from scoreweb.errors import InputError
+
+UNCONTESTED = "uncontested"  # in place of one proposal's id
+
+
+@dataclass(frozen=True)
+class Proposal:
+    id: str
+    row: Row
+    contested: bool  # accepting it would undo or double an edit
+    decision: models.Decision | None
+
+    @property
+    def state(self) -> str:
+        """It follows the draft, so an accepted change that was undone since is open again."""
+        accepted = self.decision and self.decision.edit is not None
+        if not self.row.proposal:
+            return "accepted" if accepted else ""
+        return "rejected" if self.decision and not accepted else "open"
+
+
+def proposals(workspace: Workspace, run: models.Relearning) -> dict[str, list[Proposal]]:
+    """By diagnosis, with the rows that need no decision too."""
+    old, keyed = relearning.learned_before(workspace), workspace.keyed
+    decisions = {each.proposal: each for each in run.decisions.all()}
+    found = {}
+    for score in relearning.learned_now(workspace, run).scores:
+        rows = list(side_by_side(old, workspace.draft, score))
+        free, key = uncontested(rows), keyed.terms.diagnosis_keys[score.diagnosis]
+        ids = [_id(key, _subject(workspace, row)) for row in rows]
+        found[score.diagnosis] = [
+            Proposal(each, row, row not in free, decisions.get(each))
+            for each, row in zip(ids, rows, strict=True)
+        ]
+    return found
+
+
+def _subject(workspace: Workspace, row: Row) -> object:
+    if isinstance(row, RuleRow):
+        return workspace.keyed.write_finding(identity(row.finding))
+    return type(row).__name__
+
+
+def _id(diagnosis_key: str, subject: object) -> str:
+    return hashlib.sha256(json.dumps([diagnosis_key, subject]).encode()).hexdigest()[:20]
+
+
+def _chosen(workspace: Workspace, run: models.Relearning, about: str, which: str) -> list[Proposal]:
+    rows = proposals(workspace, run).get(workspace.keyed.diagnoses[about], [])
+    if which == UNCONTESTED:
+        return [each for each in rows if each.state == "open" and not each.contested]
+    if found := [each for each in rows if each.id == which and each.state]:
+        return found
+    raise InputError("This change is no longer proposed: the score was edited meanwhile.")
+
+
+def accept(run: models.Relearning, user: User, which: str, *, seen: int, about: str) -> Workspace:
+    """One proposal, or all of a score's that are `UNCONTESTED`, as one edit."""
+    chosen: list[Proposal] = []
+
+    def edit(now: Workspace) -> Draft:
+        chosen.extend(each for each in _chosen(now, run, about, which) if each.row.proposal)
+        return reduce(lambda draft, each: each.row.accepted(draft), chosen, now.draft)
+
+    with transaction.atomic():
+        workspace = saving.locked(run.rule_base)
+        if changes := saving.propose(workspace, edit, seen, about):
+            name, reason = chosen[0].row.diagnosis, f"Accepted from {str(run).lower()}."
+            several = f"accepted {counted(len(chosen), 'learned change')} in “{name}”"
+            saving.store(workspace, user, changes, several if chosen[1:] else "", reason)
+            for each in chosen:
+                _decide(run, each, workspace.row.revision)
+    saving.refit(workspace, changes)
+    return workspace
+
+
+@transaction.atomic
+def reject(run: models.Relearning, user: User, which: str, *, about: str) -> Workspace:
+    workspace = saving.locked(run.rule_base)
+    for each in _chosen(workspace, run, about, which):
+        if each.state == "accepted":
+            raise InputError("This change was accepted meanwhile. Reload the page to take it back.")
+        if each.state == "open":
+            _decide(run, each, None)
+            saving.note(workspace.row, user, f"rejected a learned change in “{each.row.diagnosis}”")
+    return workspace
+
+
+def reopen(run: models.Relearning, user: User, which: str, *, seen: int, about: str) -> Workspace:
+    """Take a decision back. Changes that were accepted together go back together."""
+    decision = run.decisions.filter(proposal=which).first()
+    if decision and decision.edit:
+        return undoing.undo(run.rule_base, user, decision.edit, seen=seen, about=about)
+    run.decisions.filter(proposal=which).delete()
+    return open_draft(run.rule_base)
+
+
+def _decide(run: models.Relearning, proposal: Proposal, edit: int | None) -> None:
+    run.decisions.update_or_create(proposal=proposal.id, defaults={"edit": edit})

@@ -1,0 +1,107 @@
+"""The editor's dialogs. They only show: what they post goes to `editor.edit`."""
+
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from knowledge.engine.background import objection
+from knowledge.engine.editing.draft import DraftRule
+from knowledge.engine.findings import Finding
+from knowledge.engine.score import Rule
+from knowledge.engine.wording import finding_text, points_choices
+from knowledge.forms.scores.edits import EditForm
+from knowledge.forms.scores.findings import fields, finding_from, subjects
+from knowledge.services.scores.editor import case_links, finding_evidence
+from knowledge.services.scores.learner import explain
+from knowledge.services.scores.workspace import Workspace
+from knowledge.views.scores.common import open_score
+from scoreweb.errors import InputError
+from scoreweb.projects.access import MemberRequest, project_view
+from scoreweb.projects.models import Project, Role
+
+STATUS_TITLES = {"pinned": "Pin", "deleted": "Delete", "forbidden": "Forbid"}
+
+
+def _open(project: Project, score_id: int) -> tuple[Workspace, str, dict[str, Any]]:
+    workspace, diagnosis = open_score(project, score_id)
+    key = workspace.terms.diagnosis_keys[diagnosis]
+    shared = {"rule_base": workspace.row, "score_id": score_id, "diagnosis": diagnosis, "key": key}
+    return workspace, diagnosis, shared
+
+
+def _rule(request: MemberRequest, workspace: Workspace) -> tuple[DraftRule | None, str]:
+    """The rule that the address names, if it names one, and its words."""
+    if "rule" not in request.GET:
+        return None, ""
+    if (rule := workspace.draft.rules.get(request.GET["rule"])) is None:
+        raise InputError("This rule no longer exists. Reload the page.")
+    return rule, finding_text(rule.finding, workspace.terms.ontology.questions)
+
+
+@project_view(Role.ENGINEER)
+def rule(request: MemberRequest, project: Project, score_id: int) -> HttpResponse:
+    """To add or change a rule, to forbid a finding, or to ask why it was not learned."""
+    workspace, diagnosis, context = _open(project, score_id)
+    old, words = _rule(request, workspace)
+    if old and (status := request.GET.get("status")) in STATUS_TITLES:
+        context |= {"rule": old, "words": words, "status": status, "verb": STATUS_TITLES[status]}
+        return render(request, "knowledge/scores/_status_dialog.html", context)
+    scale = workspace.draft.basics.scale
+    context |= {
+        "rule": old,
+        "purpose": "change" if old else request.GET.get("to", "add"),
+        "subjects": subjects(workspace, diagnosis).items(),
+        "choices": points_choices(scale),
+        "points": old.points if old else scale.nearest(1),
+    }
+    if old:
+        stored = workspace.keyed.write_finding(old.finding)
+        context["subject"] = subject = stored.get("question") or stored["score"]
+        context |= fields(workspace, subject, old.finding)
+    return render(request, "knowledge/scores/_rule_dialog.html", context)
+
+
+@project_view(Role.ENGINEER)
+def finding(request: MemberRequest, project: Project, score_id: int) -> HttpResponse:
+    """The fields for the question that was just chosen."""
+    workspace, _, context = _open(project, score_id)
+    context |= fields(workspace, request.GET.get("subject", ""))
+    context["purpose"] = request.GET.get("action")
+    return render(request, "knowledge/scores/_finding_fields.html", context)
+
+
+@project_view(Role.ENGINEER)
+def evidence(request: MemberRequest, project: Project, score_id: int) -> HttpResponse:
+    """The 2×2 table of the finding as typed so far and, if asked, why it was not learned."""
+    workspace, diagnosis, context = _open(project, score_id)
+    try:
+        typed = finding_from(request.GET, workspace)
+    except InputError as error:
+        context["hint"] = error if "why" in request.GET else ""
+    else:
+        context |= {
+            "table": finding_evidence(workspace, diagnosis, typed),
+            "links": case_links(workspace, diagnosis, typed),
+            "objection": _objection(request, workspace, diagnosis, typed),
+            "why": explain(workspace, diagnosis, typed) if "why" in request.GET else "",
+        }
+    return render(request, "knowledge/scores/_finding_evidence.html", context)
+
+
+def _objection(
+    request: MemberRequest, workspace: Workspace, diagnosis: str, typed: Finding
+) -> str | None:
+    form = EditForm(request.GET)
+    form.full_clean()
+    points = form.cleaned_data.get("points")
+    return objection(workspace.terms.ontology, diagnosis, Rule(typed, points)) if points else None
+
+
+@project_view(Role.REVIEWER)
+def comments(request: MemberRequest, project: Project, score_id: int) -> HttpResponse:
+    workspace, _, context = _open(project, score_id)
+    about, words = _rule(request, workspace)
+    found = workspace.row.comments.filter(rule_key=about.key if about else "")
+    context |= {"rule": about, "words": words, "comments": found.select_related("user")}
+    return render(request, "knowledge/scores/_comments_dialog.html", context)

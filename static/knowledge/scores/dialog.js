@@ -1,0 +1,39 @@
+// The editor's dialog. The server draws its content, and `saving.js` posts its form.
+import { request } from "../../scoreweb/site.js";
+import { markUnsaved, settled } from "./saving.js";
+
+const dialog = document.getElementById("dialog");
+
+async function open(url) {
+  // At once, so that keys that are meant for the dialog never act on a rule.
+  const waiting = Object.assign(document.createElement("p"), { textContent: "Loading…" });
+  dialog.replaceChildren(waiting);
+  dialog.showModal();
+  await settled();
+  const html = await (await request(url)).text();
+  if (!waiting.isConnected) return;
+  dialog.innerHTML = html;
+  htmx.process(dialog);
+  dialog.querySelector("[autofocus]")?.focus();
+}
+
+document.addEventListener("click", ({ target }) => {
+  const opener = target.closest("[data-dialog]");
+  if (opener) {
+    opener.closest("[data-row]")?.focus();
+    open(opener.dataset.dialog).catch(() => dialog.close());
+  }
+  if (target.closest("[data-close]")) dialog.close();
+});
+dialog.addEventListener("input", ({ target }) => target.matches("textarea, [name=reason]") && markUnsaved(target));
+dialog.addEventListener("cancel", (event) => {
+  if (dialog.querySelector("[data-unsaved]") && !confirm("Discard what you typed?")) event.preventDefault();
+});
+dialog.addEventListener("close", () => dialog.open || dialog.replaceChildren());
+dialog.addEventListener("keydown", (event) => {
+  const { target } = event;
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey || target.matches("select"))) {
+    event.preventDefault();
+    target.form?.requestSubmit();
+  }
+});

@@ -402,6 +402,46 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Relearning",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "learning",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="knowledge.learning",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Decision",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("proposal", models.CharField(max_length=20)),
+                ("edit", models.PositiveIntegerField(blank=True, null=True)),
+                (
+                    "relearning",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="decisions",
+                        to="knowledge.relearning",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="RuleBase",
             fields=[
                 (
@@ -439,6 +479,15 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["name", "pk"],
             },
+        ),
+        migrations.AddField(
+            model_name="relearning",
+            name="rule_base",
+            field=models.OneToOneField(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="+",
+                to="knowledge.rulebase",
+            ),
         ),
         migrations.CreateModel(
             name="RuleBaseVersion",
@@ -904,6 +953,12 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="question",
             constraint=models.UniqueConstraint(fields=("project", "key"), name="one_question_key"),
+        ),
+        migrations.AddConstraint(
+            model_name="decision",
+            constraint=models.UniqueConstraint(
+                fields=("relearning", "proposal"), name="one_decision"
+            ),
         ),
         migrations.AddConstraint(
             model_name="rulebaseversion",

@@ -1,12 +1,14 @@
 """Findings and thresholds in the words of a printed score card."""
 
+import math
 from collections.abc import Mapping
 
 from knowledge.engine.findings import Finding, IntervalFinding, StateFinding
-from knowledge.engine.intervals import Interval, number_text
+from knowledge.engine.intervals import Cutoff, Interval, number_text
 from knowledge.engine.ontology import Question
 from knowledge.engine.scale import Scale, signed
 from knowledge.engine.score import Thresholds
+from knowledge.engine.spelling import natural
 
 
 def subject(finding: Finding) -> str:
@@ -26,6 +28,13 @@ def condition(finding: Finding, questions: Mapping[str, Question]) -> str:
 def finding_text(finding: Finding, questions: Mapping[str, Question]) -> str:
     joint = " " if isinstance(finding, IntervalFinding | StateFinding) else ": "
     return f"{subject(finding)}{joint}{condition(finding, questions)}"
+
+
+def reading_order(finding: Finding) -> tuple[object, ...]:
+    """Sorts by question, with intervals from low to high, and other scores' states last."""
+    start = finding.interval.start if isinstance(finding, IntervalFinding) else None
+    place = start or Cutoff(-math.inf), natural(str(finding))
+    return isinstance(finding, StateFinding), natural(subject(finding)), *place
 
 
 def interval_text(interval: Interval) -> str:

@@ -4,6 +4,8 @@ import random
 from dataclasses import replace
 
 import pytest
+from bs4 import BeautifulSoup
+from django.urls import reverse
 
 from knowledge.engine.editing import edits
 from knowledge.engine.findings import IntervalFinding, ValueFinding
@@ -12,7 +14,7 @@ from knowledge.engine.learning.settings import Settings
 from knowledge.engine.scale import POINTS
 from knowledge.engine.score import Rule, RuleBase, Score, Thresholds
 from knowledge.services.imports import import_cases
-from knowledge.services.ontology import change_terms, load_ontology
+from knowledge.services.ontology import change_terms, load_ontology, load_terms
 from knowledge.services.scores.drafts import adopt
 from knowledge.services.scores.saving import save
 from knowledge.services.scores.workspace import open_draft
@@ -21,6 +23,7 @@ FEVER = IntervalFinding("temperature", Interval(Cutoff(38)))
 COUGH = ValueFinding("cough", ("yes",))
 ODD = ValueFinding("=1+1", ("<b>x</b>",))
 SNEEZING = ValueFinding("sneezing", ("yes",))
+ACHES = ValueFinding("aches", ("yes",))
 
 
 def clinic_csv(seed=0, size=240, aches_matter=False):
@@ -84,3 +87,32 @@ def change_question(project, name, **changes):
         return terms.holding(replace(terms.ontology, questions=questions))
 
     change_terms(project, None, change)
+
+
+def set_status(draft, user, finding, status, reason=""):
+    key = key_of(draft, finding)
+    return save(draft, user, lambda w: edits.set_status(w.draft, key, status, reason))
+
+
+def newer_cases(draft, user):
+    """In these, aches have come to point to flu."""
+    data, case_base = clinic_csv(1, 400, aches_matter=True), draft.cases.case_base
+    return import_cases(draft.project, user, "", "later.csv", data, case_base=case_base)
+
+
+def url_of(draft, route):
+    return reverse(f"knowledge:{route}", args=[draft.project_id, draft.pk])
+
+
+def score_url(draft, route="score", diagnosis="flu"):
+    score = draft.scores.get(diagnosis__name=diagnosis)
+    return reverse(f"knowledge:{route}", args=[draft.project_id, score.pk])
+
+
+def term_key(draft, question, value=None):
+    terms = load_terms(draft.project)
+    return terms.value_keys[question][value] if value else terms.question_keys[question]
+
+
+def words(html):
+    return " ".join(BeautifulSoup(html, "html.parser").text.split())

@@ -1,13 +1,13 @@
 """Newly learned scores beside the edited ones, as proposals to accept or reject one by one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from knowledge.engine.editing import edits
 from knowledge.engine.editing.draft import Draft, DraftRule
 from knowledge.engine.findings import Finding, StateFinding, identity
 from knowledge.engine.score import Score, Thresholds
-from knowledge.engine.wording import subject
+from knowledge.engine.wording import reading_order, subject
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,10 @@ class ScoreRow:
 Row = RuleRow | ThresholdsRow | ScoreRow
 
 
-def side_by_side(old: Draft, mine: Draft, new: Score) -> Iterator[Row]:
+def side_by_side(
+    old: Draft, mine: Draft, new: Score, dropped: Iterable[Finding] = ()
+) -> Iterator[Row]:
+    """`dropped` findings keep their rows although no side has them any longer."""
     name = new.diagnosis
     if name not in mine.scores:
         yield ScoreRow(name, new, edited=name in old.scores)
@@ -91,10 +94,11 @@ def side_by_side(old: Draft, mine: Draft, new: Score) -> Iterator[Row]:
     was = {identity(rule.finding): rule for rule in old.rules_of(name)}
     edited = {identity(rule.finding): rule for rule in mine.rules_of(name)}
     learned = {identity(rule.finding): rule for rule in new.rules}
-    for key in {**edited, **learned, **was}:
-        rule = edited.get(key) or learned.get(key) or was[key]
+    sides = (rule.finding for side in (was, learned, edited) for rule in side.values())
+    findings = {identity(finding): finding for finding in (*dropped, *sides)}
+    for key in sorted(findings, key=reading_order):
         before, now = (side[key].points if key in side else None for side in (was, learned))
-        yield RuleRow(name, rule.finding, before, edited.get(key), now)
+        yield RuleRow(name, findings[key], before, edited.get(key), now)
     thresholds, possible = new.thresholds, mine.scores[name].thresholds.possible
     if possible and possible < thresholds.probable:  # no learner sets this one
         thresholds = replace(thresholds, possible=possible)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from django import forms
+from django.http import QueryDict
 
 from knowledge import models
 from knowledge.engine.editing import edits
@@ -14,6 +15,7 @@ from knowledge.engine.ontology import MAX_NAME
 from knowledge.engine.scale import SCALES, Scale, own_scale
 from knowledge.engine.spelling import clean, quoted
 from knowledge.engine.wording import points_choices
+from knowledge.formats.scores.reader import read_scale
 from knowledge.forms.scores.edits import MAX_TEXT
 from knowledge.services.scores.workspace import Workspace
 from scoreweb.errors import InputError
@@ -24,6 +26,7 @@ SCALE_CHOICES = [
     ("categories", "The categories S-3 to S3, worth ±1, ±4 and ±16"),
 ]
 OWN = "own"
+SETTINGS = ("name", "cases", "exclusive", "scale", "categories")
 
 
 class NameField(forms.CharField):
@@ -92,11 +95,27 @@ class SettingsForm(WithCases):
     )
     reason = forms.CharField(required=False, max_length=MAX_TEXT, label="Reason (optional)")
 
+    def __init__(self, project: Project, row: models.RuleBase, data: QueryDict | None) -> None:
+        super().__init__(project, data, initial=self._stored(row))
+        for name in SETTINGS:
+            self.fields[name].show_hidden_initial = True
+
+    def over_stored(self, posted: QueryDict) -> QueryDict:
+        """What the user changed, with the other settings as they are stored now."""
+        data = posted.copy()
+        for name in SETTINGS:
+            data[f"initial-{name}"] = stored = str(self.initial[name] or "")
+            if name not in self.changed_data:
+                data[name] = stored
+        return data
+
     @staticmethod
-    def start(row: models.RuleBase, scale: Scale) -> dict[str, Any]:
+    def _stored(row: models.RuleBase) -> dict[str, Any]:
+        scale = read_scale(row.scale)
         lines = [text for _, text in points_choices(scale)]
         return {
-            **{name: getattr(row, name) for name in ("name", "cases", "exclusive", "revision")},
+            **{name: getattr(row, name) for name in ("name", "exclusive", "revision")},
+            "cases": row.cases_id,
             "scale": scale.name if SCALES.get(scale.name) == scale else OWN,
             "categories": "\n".join(lines),
         }

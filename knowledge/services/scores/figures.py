@@ -94,9 +94,9 @@ def effect_of(workspace: Workspace, edit: models.ScoreEdit) -> Effect | None:
     except InputError:
         return None
     sides = [workspace.rule_base(draft) for draft in (earlier, workspace.draft)]
-    if not sides[0].scores:
+    if not sides[0].scores or earlier.basics.cases != workspace.draft.basics.cases:
         return None
-    if not any(side.exclusive for side in sides):
+    if earlier.basics == workspace.draft.basics:
         sides = [side.around(diagnoses_of(changes)) for side in sides]
     before, after = map(workspace.result, sides)
     assert before and after

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from knowledge.engine.background import objection
 from knowledge.engine.editing.draft import DraftRule
 from knowledge.engine.editing.effect import confusion
-from knowledge.engine.findings import Finding, IntervalFinding, StateFinding, identity
-from knowledge.engine.intervals import Cutoff
+from knowledge.engine.findings import Finding, identity
 from knowledge.engine.scale import signed
-from knowledge.engine.spelling import counted, natural
-from knowledge.engine.wording import condition, subject, thresholds_text
+from knowledge.engine.spelling import counted
+from knowledge.engine.wording import condition, reading_order, subject, thresholds_text
 from knowledge.services.scores.editor import amiss
 from knowledge.services.scores.figures import Figure, figures, overall
 from knowledge.services.scores.workspace import Workspace
@@ -80,18 +79,5 @@ def matrix(workspace: Workspace, search: str = "") -> tuple[dict[str, str], list
             condition(finding, questions),
             [cell(rules[finding].get(name), url) for name, url in urls.items()],
         )
-        for finding in sorted(rules, key=_order)
+        for finding in sorted(rules, key=reading_order)
     ]
-
-
-def _order(finding: Finding) -> tuple[object, ...]:
-    start = (finding.interval.start if isinstance(finding, IntervalFinding) else None) or LOWEST
-    return (
-        isinstance(finding, StateFinding),
-        natural(subject(finding)),
-        start,
-        natural(str(finding)),
-    )
-
-
-LOWEST = Cutoff(float("-inf"))

@@ -2,16 +2,19 @@
 
 import hashlib
 import json
+from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
 
 from django.db import transaction
 
 from knowledge import models
-from knowledge.engine.editing.draft import Draft
+from knowledge.engine.editing.draft import Draft, DraftRule
 from knowledge.engine.editing.merging import Row, RuleRow, side_by_side, uncontested
-from knowledge.engine.findings import identity
+from knowledge.engine.findings import Finding, identity
 from knowledge.engine.spelling import counted
+from knowledge.formats.scores.keyed import TermGone
 from knowledge.services.scores import relearning, saving, undoing
 from knowledge.services.scores.workspace import Workspace, open_draft
 from scoreweb.accounts.models import User
@@ -40,15 +43,26 @@ def proposals(workspace: Workspace, run: models.Relearning) -> dict[str, list[Pr
     """By diagnosis, with the rows that need no decision too."""
     old, keyed = relearning.learned_before(workspace), workspace.keyed
     decisions = {each.proposal: each for each in run.decisions.all()}
-    found = {}
+    found, dropped = {}, _dropped(workspace, run)
     for score in relearning.learned_now(workspace, run).scores:
-        rows = list(side_by_side(old, workspace.draft, score))
+        rows = list(side_by_side(old, workspace.draft, score, dropped[score.diagnosis]))
         free, key = uncontested(rows), keyed.terms.diagnosis_keys[score.diagnosis]
         ids = [_id(key, _subject(workspace, row)) for row in rows]
         found[score.diagnosis] = [
             Proposal(each, row, row not in free, decisions.get(each))
             for each, row in zip(ids, rows, strict=True)
         ]
+    return found
+
+
+def _dropped(workspace: Workspace, run: models.Relearning) -> dict[str, list[Finding]]:
+    """The findings whose removal was accepted, so that this can still be taken back."""
+    found = defaultdict(list)
+    for edit in workspace.row.edits.filter(number__in=run.decisions.values("edit")):
+        with suppress(TermGone):
+            for before, after in workspace.keyed.read_changes(edit.changes):
+                if isinstance(before, DraftRule) and after is None:
+                    found[before.diagnosis].append(before.finding)
     return found
 
 

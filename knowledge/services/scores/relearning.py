@@ -56,7 +56,8 @@ def learned_before(workspace: Workspace) -> Draft:
 
 def learned_now(workspace: Workspace, relearning: models.Relearning) -> RuleBase:
     learning = relearning.learning
-    return under_current_terms(learned_rule_base(learning), terms_of(learning), workspace.terms)
+    new = under_current_terms(learned_rule_base(learning), terms_of(learning), workspace.terms)
+    return replace(new, exclusive=workspace.draft.basics.exclusive)
 
 
 @transaction.atomic

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 from knowledge import models
 from knowledge.engine.editing import edits
 from knowledge.engine.scale import SCALES
-from knowledge.formats.scores.reader import MAX_BYTES, read_scale
+from knowledge.formats.scores.reader import MAX_BYTES
 from knowledge.forms.scores.rule_bases import ImportForm, NewForm, ScoreForm, SettingsForm
 from knowledge.services.scores import drafts, overview, relearning, saving
 from knowledge.services.scores.exports import EXPORTS
@@ -97,8 +97,7 @@ def matrix(request: MemberRequest, project: Project, rule_base_id: int) -> HttpR
 @project_view(Role.ENGINEER)
 def settings(request: MemberRequest, project: Project, rule_base_id: int) -> HttpResponse:
     row, stale = rule_base_in(project, rule_base_id), None
-    initial = SettingsForm.start(row, read_scale(row.scale))
-    form = SettingsForm(project, request.POST or None, initial=initial)
+    form = SettingsForm(project, row, request.POST or None)
     if form.is_valid():
         given = form.cleaned_data
         with errors_on(form):
@@ -107,7 +106,8 @@ def settings(request: MemberRequest, project: Project, rule_base_id: int) -> Htt
                     row, request.user, form.edit, seen=given["revision"], reason=given["reason"]
                 )
             except saving.Stale as refusal:
-                form, stale = SettingsForm(project, seen_now(request.POST, refusal)), refusal
+                kept = form.over_stored(seen_now(request.POST, refusal))
+                form, stale = SettingsForm(project, row, kept), refusal
             else:
                 messages.success(request, "The settings are saved.")
                 return redirect(row)

@@ -17,6 +17,18 @@ async function open(url) {
   dialog.querySelector("[autofocus]")?.focus();
 }
 
+function narrow(select, search) {
+  const words = search.toLowerCase().split(/\s+/);
+  const options = [...select.querySelectorAll("optgroup option")];
+  for (const option of options) option.hidden = !words.every((word) => option.text.toLowerCase().includes(word));
+  const found = options.filter((option) => !option.hidden);
+  const best = found.find((option) => option.text.toLowerCase() === search.toLowerCase()) ?? found[0];
+  if (best?.selected) return;
+  select.value = best?.value ?? "";
+  select.dispatchEvent(new Event("change"));
+}
+
+dialog.addEventListener("input", ({ target }) => target.id === "subject-search" && narrow(target.form.subject, target.value));
 document.addEventListener("click", ({ target }) => {
   const opener = target.closest("[data-dialog]");
   if (opener) {
@@ -32,7 +44,10 @@ dialog.addEventListener("cancel", (event) => {
 dialog.addEventListener("close", () => dialog.open || dialog.replaceChildren());
 dialog.addEventListener("keydown", (event) => {
   const { target } = event;
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey || target.matches("select"))) {
+  if (target.id === "subject-search" && ["Enter", "ArrowDown"].includes(event.key)) {
+    event.preventDefault();
+    (dialog.querySelector(event.key === "Enter" ? "#finding :is(input, #state)" : "#subject") ?? target).focus();
+  } else if (event.key === "Enter" && (event.ctrlKey || event.metaKey || target.matches("select"))) {
     event.preventDefault();
     target.form?.requestSubmit();
   }

@@ -1,5 +1,5 @@
 // Working through rows of rules from the keyboard. A control's `data-key` names the keys that press it.
-import { markUnsaved } from "./saving.js";
+import { markUnsaved, settled } from "./saving.js";
 
 const live = document.getElementById("live");
 
@@ -52,7 +52,11 @@ function press(scope, key) {
   if (control?.matches("input")) {
     control.focus();
     control.select();
-  } else control?.click();
+  } else if (control?.matches("a")) {
+    settled().then(() => location.assign(control.href));
+  } else {
+    control?.click();
+  }
   return Boolean(control);
 }
 

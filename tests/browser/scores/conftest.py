@@ -1,0 +1,1 @@
+from tests.knowledge.clinic import cases, draft  # noqa: F401

@@ -1,0 +1,160 @@
+import pytest
+from bs4 import BeautifulSoup
+
+from knowledge.engine.findings import IntervalFinding, StateFinding
+from knowledge.engine.intervals import Cutoff, Interval
+from knowledge.services.scores.workspace import open_draft
+from tests.knowledge.clinic import (
+    ACHES,
+    COUGH,
+    FEVER,
+    about,
+    change_question,
+    clinic_csv,
+    key_of,
+    points_of,
+    score_url,
+    set_points,
+    term_key,
+    url_of,
+    words,
+)
+
+
+@pytest.fixture
+def client(client_of, owner):
+    return client_of(owner)
+
+
+@pytest.fixture
+def post(client, draft):
+    """As the editor's script does, from a page that is up to date."""
+
+    def send(action, diagnosis="flu", **fields):
+        page = {"revision": open_draft(draft).row.revision, "diagnosis": about(draft, diagnosis)}
+        return client.post(url_of(draft, "edit_rule_base"), page | {"action": action} | fields)
+
+    return send
+
+
+def aches(draft):
+    return {"subject": term_key(draft, "aches"), "values": term_key(draft, "aches", "yes")}
+
+
+def by_hand(cough_points):
+    """Whether each case gets flu, and whether it has it."""
+    for line in clinic_csv().decode().splitlines()[1:]:
+        heat, cough, _, _, odd, truth = line.split(",")
+        total = 3 * (float(heat) >= 38) + cough_points * (cough == "yes") + (odd == "<b>x</b>")
+        yield total >= 4, "flu" in truth
+
+
+def sensitivity(cough_points):
+    found = [given for given, has in by_hand(cough_points) if has]
+    return f"{sum(found) / len(found):.3f}"
+
+
+def test_an_edit_answers_with_the_figures_and_flips_that_a_count_by_hand_gives(post, draft):
+    shown = words(post("points", rule=key_of(draft, COUGH), points=4).json()["html"])
+    assert f"Sensitivity {sensitivity(2)} {sensitivity(4)} ▲" in shown
+    pairs = zip(by_hand(2), by_hand(4), strict=True)
+    right = [new == has for (old, _), (new, has) in pairs if old != new]
+    assert (
+        f"{len(right)} cases flip: {sum(right)} now right, {right.count(False)} now wrong" in shown
+    )
+    assert "Not cross-validated" in shown
+
+
+def test_each_count_of_a_2x2_table_leads_to_as_many_cases(client, draft):
+    page = BeautifulSoup(client.get(score_url(draft)).content, "html.parser")
+    links = page.select("td.evidence a")
+    assert len(links) == 12
+    for link in links:
+        assert client.get(link["href"]).context["page"].paginator.count == int(link.text)
+
+
+def test_an_interval_is_edited_as_people_type_it(post, draft):
+    bounds = {"start": " 37,5", "start_is": "gt", "end": "40", "end_is": "le"}
+    subject = term_key(draft, "temperature")
+    post("change", rule=key_of(draft, FEVER), subject=subject, points="−2", **bounds)
+    interval = Interval(Cutoff(37.5, True), Cutoff(40, True))
+    assert points_of(draft)[IntervalFinding("temperature", interval)] == -2
+
+
+@pytest.mark.parametrize(
+    ("action", "fields", "message"),
+    [
+        ("thresholds", {"probable": "0"}, "must be at least 1"),
+        ("thresholds", {"probable": "2.5"}, "must be a whole number"),
+        ("add", {"points": 9, "start": "39"}, "The scale has no +9"),
+        ("add", {"points": 1, "start": "40", "end": "39"}, "Check the two bounds"),
+        ("add", {"points": 1, "start": "hot"}, "takes a number"),
+        ("add", {"points": 1}, "Give a lower bound"),
+        ("forbid", {}, "Give a reason"),
+        ("points", {"points": 1, "rule": "gone"}, "no longer exists"),
+        ("undo", {}, "nothing to undo"),
+    ],
+)
+def test_bad_input_is_refused_with_its_cause(post, draft, action, fields, message):
+    answer = post(action, subject=term_key(draft, "temperature"), **fields)
+    assert answer.status_code == 422
+    assert message in words(answer.json()["notice"])
+    assert draft.edits.count() == 1
+
+
+def test_a_score_uses_another_s_state_but_not_in_a_cycle(post, draft):
+    post("add", "cold", subject=about(draft), state="probable", points=-2)
+    assert points_of(draft, "cold")[StateFinding("flu", "probable")] == -2
+    answer = post("add", subject=about(draft, "cold"), state="probable", points=1)
+    assert "cycle" in answer.json()["notice"]
+
+
+def test_a_forbidden_finding_cannot_be_added_until_it_is_allowed(post, draft):
+    post("forbid", subject=term_key(draft, "aches"), reason="too vague")
+    assert "too vague" in post("add", points=1, **aches(draft)).json()["notice"]
+    post("allow", rule=open_draft(draft).draft.rules_of("flu")[-1].key)
+    post("add", points=1, **aches(draft))
+    assert points_of(draft)[ACHES] == 1
+
+
+def test_rules_against_the_knowledge_and_dead_scores_are_pointed_out(client, post, draft):
+    change_question(draft.project, "cough", normal=frozenset(["yes"]))
+    shown = words(post("thresholds", probable=9).json()["html"])
+    assert "A normal finding should not count for a diagnosis" in shown
+    assert "cannot fire: its highest total is 6" in shown
+    assert "speaks against 1 rule" in words(client.get(draft.get_absolute_url()).content)
+    assert "cannot fire" not in post("fit").json()["html"]
+
+
+def test_why_not_names_the_learner_s_step_or_the_expert_s_decision(client, post, draft):
+    def why():
+        query = aches(draft) | {"why": 1}
+        return words(client.get(score_url(draft, "score_evidence"), query).content)
+
+    assert "it tells little" in why()
+    post("forbid", reason="too vague", **aches(draft))
+    assert "forbidden in the editor. too vague" in why()
+
+
+def test_a_stale_save_shows_the_other_change_and_stores_nothing(post, draft, engineer):
+    set_points(draft, engineer, COUGH, 5, reason="new study")
+    answer = post("points", rule=key_of(draft, COUGH), points=1, revision=draft.revision)
+    notice = words(answer.json()["notice"])
+    assert answer.status_code == 409
+    assert "engineer changed “cough: yes” from +2 to +5" in notice
+    assert "new study" in notice
+    assert points_of(draft)[COUGH] == 5
+
+
+def test_a_reviewer_reads_and_comments_but_edits_nothing_and_sees_no_case(
+    client_of, reviewer, owner, draft
+):
+    set_points(draft, owner, COUGH, 5)
+    client, key = client_of(reviewer), key_of(draft, COUGH)
+    fields = {"revision": 2, "diagnosis": about(draft), "rule": key}
+    answer = client.post(url_of(draft, "rule_comment"), fields | {"text": "Too high?"})
+    assert "1 comment" in answer.json()["html"]
+    assert "/cases/" not in answer.json()["html"]
+    assert "Too high?" in client.get(score_url(draft, "score_comments"), {"rule": key}).text
+    edit = fields | {"action": "points", "points": 1}
+    assert client.post(url_of(draft, "edit_rule_base"), edit).status_code == 403

@@ -56,7 +56,7 @@ class System(ABC):
             raise InputError(f"The system needs the variable “{lacking[0]}”, which is not listed.")
 
     def also_reads(self) -> Collection[str]:
-        """Variables that are not in its own space, but that matter if another system has them."""
+        """Variables that are not in its own space, but that it can be given."""
         return ()
 
     def select(self, space: Space) -> Selection | None:

@@ -63,11 +63,12 @@ class SystemFile:
         """What the file declares, with the rest as the system itself tells it."""
         own = system.own_space() if system else Space(())
         declared = _mapping(self.document.get("variables", {}), "“variables”")
-        inputs = {name: _variable(_text(name, "A name"), spec) for name, spec in declared.items()}
-        for name in inputs.keys() - {each.name for each in own.inputs} if own.inputs else ():
-            hint = suggestion(name, (each.name for each in own.inputs))
-            raise InputError(f"The system has no variable “{name}”. {hint}")
-        inputs |= {each.name: each for each in own.inputs if each.name not in inputs}
+        told = {each.name: each for each in own.inputs}
+        inputs = {name: _variable(name, spec, told.get(name)) for name, spec in declared.items()}
+        takes = {*told, *(system.also_reads() if system else ())}
+        for name in (name for name in inputs if told and name not in takes):
+            raise InputError(f"The system has no variable “{name}”. {suggestion(name, told)}")
+        inputs |= {name: each for name, each in told.items() if name not in inputs}
         derived = _mapping(self.document.get("derived", {}), "“derived”")
         return Space(
             inputs=tuple(inputs.values()),
@@ -102,14 +103,20 @@ def read_value(scalar: Any) -> Value:
     return Value(text, None) if text.lower() == "null" else Value.read(text)
 
 
-def _variable(name: str, spec: Any) -> Input:
+def _variable(name: str, spec: Any, own: Input | None) -> Input:
+    """Where the system itself has the text "1", a bare 1 means that text."""
+    name = _text(name, "A name")
+    texts = {value.meaning for value in own.values if isinstance(value.meaning, str)} if own else ()
     with inside(f"The variable “{name}”"):
         if not isinstance(spec, dict):
             if isinstance(spec, Bare) and "," in spec:
                 raise InputError(f"Put its values in square brackets, as in [{spec}].")
             spec = {"values": spec}
         spec = _keyed(spec, "It", ("values", "thresholds", "step", "unknown"))
-        listed = tuple(map(read_value, _list(spec.get("values"))))
+        typed = _list(spec.get("values"))
+        listed = tuple(
+            read_value(str(v) if isinstance(v, Bare) and v in texts else v) for v in typed
+        )
         thresholds = tuple(_number(each, "A threshold") for each in _list(spec.get("thresholds")))
         step = _number(spec["step"], "The step") if "step" in spec else None
         unknown = _flag(spec.get("unknown", ""), "“unknown”")

@@ -42,3 +42,15 @@ def model(*parts):
 def age_limit(limit):
     rules = [(f"< {limit}", '"wait"'), (f">= {limit}", '"screen"')]
     return model(decision("Advice", table(["age"], rules)))
+
+
+def saved_by(tool, *parts):
+    """A model with the attributes by which a tool signs its files."""
+    signature = {
+        "Camunda 7": 'namespace="http://camunda.org/schema/1.0/dmn"',
+        "Camunda 8": 'namespace="http://camunda.org/schema/1.0/dmn" xmlns:modeler='
+        '"http://camunda.org/schema/modeler/1.0" modeler:executionPlatform="Camunda Cloud"',
+        "KIE": 'namespace="https://kie.apache.org/dmn/_1"',
+        "Trisotech": 'namespace="http://www.trisotech.com/definitions/_1" exporter="DMN Modeler"',
+    }[tool]
+    return model(*parts).replace(b"<definitions ", f"<definitions {signature} ".encode())

@@ -172,6 +172,7 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "!=": lambda left, right: deny(equal(left, right)),
     "same": same,
     "in": among,
+    "meets": lambda value, cell: cell is True or among(value, cell) is True,
     "and": both,
     "or": either,
     "+": add,

@@ -136,7 +136,9 @@ def _is_list(node: Node) -> bool:
 
 
 def _mentions_tested(node: Node) -> bool:
-    return node == Name(TESTED) or any(map(_mentions_tested, operands(node)))
+    if isinstance(node, Name):
+        return node.name.partition(".")[0] == TESTED
+    return any(map(_mentions_tested, operands(node)))
 
 
 def _unescape(escape: re.Match[str]) -> str:

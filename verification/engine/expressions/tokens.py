@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from operator import itemgetter
 
 from lark import Token
 
@@ -45,10 +46,17 @@ WORD_END = re.compile(r"(?<!\w)|(?!\w)")
 
 
 class Vocabulary:
-    """The names that are in scope."""
+    """The names that are in scope, and in `parts` those that can follow a dot."""
 
-    def __init__(self, names: Iterable[str]) -> None:
+    def __init__(
+        self,
+        names: Iterable[str],
+        parts: "Vocabulary | None" = None,
+        outer: "Vocabulary | None" = None,
+    ) -> None:
         self.names = set(names)
+        self.parts = parts or self
+        self._outer = outer
         self._starting: dict[str, list[str]] = {}
         self._patterns: dict[str, re.Pattern[str]] = {}
         for name in sorted(self.names, key=len, reverse=True):
@@ -56,8 +64,18 @@ class Vocabulary:
             if first and name not in KEYWORDS and _can_be_bare(first, name):
                 self._starting.setdefault(first[0], []).append(name)
 
+    def __contains__(self, name: str) -> bool:
+        return name in self.names or (self._outer is not None and name in self._outer)
+
+    def including(self, names: Iterable[str]) -> "Vocabulary":
+        return Vocabulary(names, self.parts, self)
+
     def match(self, piece: re.Match[str]) -> tuple[str, int] | None:
         """The longest known name that starts with this piece, and where it ends."""
+        found = filter(None, [self._own_match(piece), self._outer and self._outer.match(piece)])
+        return max(found, key=itemgetter(1), default=None)
+
+    def _own_match(self, piece: re.Match[str]) -> tuple[str, int] | None:
         for name in self._starting.get(piece[0], ()):
             if name not in self._patterns:
                 self._patterns[name] = re.compile(r"\s+".join(map(re.escape, name.split())))
@@ -81,7 +99,7 @@ def tokens(text: str, known: Vocabulary) -> list[Token]:
             if token == "instance":
                 raise _refusal(token)
             found[-1] = found[-1].update(value=f"{found[-1]} {token}")
-        elif token.type == "NUMBER" and last == "NAME" and found[-1] not in known.names:
+        elif token.type == "NUMBER" and last == "NAME" and found[-1] not in known:
             found[-1] = found[-1].update(value=f"{found[-1]} {token}")
         elif token.type == "NAME" and last == "DOT" and found[-2:-1] and found[-2].type == "NAME":
             found[-2:] = [found[-2].update(value=f"{found[-2]}.{token}")]
@@ -99,18 +117,18 @@ def tokens(text: str, known: Vocabulary) -> list[Token]:
 
 def _is_construct(token: Token, known: Vocabulary) -> bool:
     first, _, rest = token.partition(" ")
-    return token not in known.names and (
+    return token not in known and (
         token == "function" or (first in ("for", "some", "every") and bool(rest))
     )
 
 
 def _pieces(text: str, known: Vocabulary) -> Iterator[Token]:
-    position = 0
+    position, after_dot = 0, False
     while piece := PIECE.match(text, position):
         kind, value, position = str(piece.lastgroup), piece[0], piece.end()
         if kind == "skip":
             continue
-        if name := known.match(piece):
+        if name := (known.parts if after_dot else known).match(piece):
             kind, (value, position) = "NAME", name
         elif kind == "quoted":
             kind, value = "NAME", value[1:-1]
@@ -122,6 +140,7 @@ def _pieces(text: str, known: Vocabulary) -> Iterator[Token]:
         token = Token(kind, value, column=piece.start() + 1)
         if not kind:
             raise _refusal(token)
+        after_dot = kind == "DOT"
         yield token
 
 

@@ -32,7 +32,7 @@ class Name:
 
 @dataclass(frozen=True)
 class Operation:
-    """A comparison, "if", "in", "negative", "list" or "range"."""
+    """A comparison, "if", "in", "meets", "negative", "list" or "range"."""
 
     operator: str
     operands: tuple["Node", ...]

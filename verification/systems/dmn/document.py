@@ -29,7 +29,7 @@ def read_document(data: bytes) -> Element:
         raise InputError(f"The DMN file is not valid XML: {error}.") from None
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]
-        element.attrib = {key.rpartition("}")[2]: value for key, value in element.attrib.items()}
+        element.attrib = {k.rpartition("}")[2]: v for k, v in element.items()} | element.attrib
     if root.tag != "definitions" or root.find("decision") is None:
         raise InputError("The file is not a DMN model: it has no definitions with a decision.")
     return root
@@ -40,15 +40,16 @@ def name_of(element: Element) -> str:
 
 
 def text_of(element: Element | None) -> str:
-    if element is None:
+    if element is None or not (text := (element.findtext("text") or "").strip()):
         return ""
     check_language(element)
-    return (element.findtext("text") or "").strip()
+    return text
 
 
 def check_language(element: Element) -> None:
-    language = element.get("expressionLanguage", "feel")
-    if "feel" not in language.lower():
+    language = element.get("expressionLanguage") or "feel"
+    # B-FEEL is spelled like FEEL, but has other values where that has null.
+    if "feel" not in language.lower() or "b-feel" in language.lower():
         raise InputError(f"The expression language “{language}” is not supported, only FEEL.")
 
 
@@ -89,7 +90,7 @@ class ItemTypes:
             return ItemType(components={name_of(p): self._defined(p, depth + 1) for p in parts})
         base = self.named(type_of(element), depth)
         text = text_of(element.find("allowedValues")) or text_of(element.find("typeConstraint"))
-        if not text:
+        if text in ("", "-"):
             return base
         with place(f"The allowed values of “{name_of(element)}”", text):
             return ItemType(base.base, parse_test(text, Vocabulary(())))

@@ -6,6 +6,7 @@ from typing import Any
 
 from verification.engine.columns import Column, apply, constant
 from verification.engine.expressions.evaluation import Scope, evaluate, look_up, record
+from verification.engine.expressions.operators import Failure
 from verification.systems.dmn.logic import Context, DecisionTable, Invocation, Logic, Model
 from verification.systems.dmn.tables import decide
 
@@ -21,15 +22,22 @@ def results(model: Model, inputs: Mapping[str, Column[Any]]) -> dict[str, Column
             for name, (other, output) in decision.sees.items()
         }
         result = _evaluate(model, decision.logic, _with({**functions, **inputs}, seen))
+        for other in decision.needs:
+            if any(isinstance(value, Failure) for value in found[other].values):
+                result = apply(_unless_failed, found[other], result)
         found[key] = apply(_unwrapped, result) if decision.single else result
     return found
 
 
 def _with(scope: Scope, named: Mapping[str, Any]) -> dict[str, Any]:
     """A new name also hides the paths that start with it."""
-    return {path: v for path, v in scope.items() if path.partition(".")[0] not in named} | dict(
-        named
-    )
+    visible = {path: each for path, each in scope.items() if path.partition(".")[0] not in named}
+    return {**visible, **named}
+
+
+def _unless_failed(required: Any, result: Any) -> Any:
+    """An engine gives up on a decision once one that it needs has failed."""
+    return required if isinstance(required, Failure) else result
 
 
 def _unwrapped(value: Any) -> Any:

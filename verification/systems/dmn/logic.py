@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from verification.engine.expressions.tree import Node, Scalar
+from verification.systems.dmn.dialects import Dialect
 
 
 @dataclass(frozen=True)
@@ -11,6 +12,7 @@ class TableInput:
     label: str
     expression: Node
     allowed: Node | None  # a test
+    enforced: bool  # whether any other value is an error
     type: str
 
 
@@ -35,6 +37,11 @@ class DecisionTable:
     inputs: tuple[TableInput, ...]
     outputs: tuple[TableOutput, ...]
     rules: tuple[Rule, ...]
+    counts_distinct: bool  # whether COUNT takes equal outputs as one
+
+    @property
+    def single_hit(self) -> bool:
+        return self.policy in ("UNIQUE", "ANY", "FIRST", "PRIORITY")
 
 
 @dataclass(frozen=True)
@@ -65,6 +72,7 @@ class Decision:
     name: str
     logic: Logic
     single: bool  # declared as one value, so that a list of one stands for its item
+    needs: tuple[str, ...]  # ids
     # The names under which it sees other decisions: each one's id, and which of its outputs.
     sees: Mapping[str, tuple[str, str]]
 
@@ -83,4 +91,6 @@ class Model:
     functions: Mapping[str, Function]
     inputs: Mapping[str, ItemType]
     labels: Mapping[str, str]  # the inputs that are known by another name than FEEL's
-    other_decisions: frozenset[str]  # the names of all that the file has
+    not_inputs: frozenset[str]  # the names that stand for a decision or a function
+    dialect: Dialect
+    has_imports: bool

@@ -1,6 +1,6 @@
 """A DMN model as a system. Gaps and overlaps of its tables show as error outputs."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import partial
 from typing import Any
 
@@ -17,7 +17,13 @@ from verification.systems.dmn.evaluation import results
 from verification.systems.dmn.logic import DecisionTable
 from verification.systems.dmn.reader import read_model
 from verification.systems.dmn.tables import within
-from verification.systems.dmn.variables import declared_type, uses_of, variable
+from verification.systems.dmn.variables import (
+    declared_paths,
+    declared_type,
+    undeclared,
+    uses_of,
+    variable,
+)
 
 
 class DecisionModel(System):
@@ -29,13 +35,22 @@ class DecisionModel(System):
     def own_space(self) -> Space:
         return Space(tuple(self.inputs.values()), recommendations=self._declared_outputs())
 
+    def also_reads(self) -> Collection[str]:
+        return [self.model.labels.get(path, path) for path in declared_paths(self.model)]
+
     def notes(self) -> tuple[str, ...]:
-        calculated = [self.inputs[path].name for path, use in self.uses.items() if use.calculated]
-        note = (
-            f"The model compares something that it works out from {quoted(calculated)}. Such a "
-            "threshold cannot be read from the file: list values on both of its sides."
-        )
-        return (note,) if calculated else ()
+        model, notes = self.model, []
+        if calculated := [self.inputs[path].name for path, u in self.uses.items() if u.calculated]:
+            notes.append(
+                f"The model compares something that it works out from {quoted(calculated)}. Such "
+                "a threshold cannot be read from the file: list values on both of its sides."
+            )
+        if model.inputs and not model.dialect.camunda and (unknown := undeclared(model, self.uses)):
+            notes.append(
+                f"The model reads {quoted(unknown)} without declaring it as input data. It is "
+                "taken as a variable here, but may be a misspelt name."
+            )
+        return tuple(notes)
 
     def results(self, vectors: Vectors) -> dict[str, Column[Any]]:
         """The value of each final decision, by its name."""

@@ -18,7 +18,6 @@ from verification.engine.expressions.tree import TESTED, Node, names
 from verification.systems.dmn.logic import DecisionTable
 
 RULES_AT_ONCE = 512
-SINGLE_HIT = ("UNIQUE", "ANY", "FIRST", "PRIORITY")
 
 
 def decide(table: DecisionTable, scope: Scope) -> Column[Any]:
@@ -28,7 +27,7 @@ def decide(table: DecisionTable, scope: Scope) -> Column[Any]:
         tested = evaluate(column.expression, scope)
         tests = [rule.tests[at] for rule in table.rules]
         matches = apply(operator.and_, matches, _matching(tests, tested, scope))
-        checked = within(tested, column.allowed, column.label, scope)
+        checked = within(tested, column.allowed if column.enforced else None, column.label, scope)
         if any(isinstance(value, Gap | Failure) for value in checked.values):
             faults = apply(_worse, faults, checked)
     cells = [entry for rule in table.rules for entry in rule.entries]
@@ -118,7 +117,7 @@ class Hits:
         if rows[1:] and self._overlap(rows):
             numbers = listed([at + 1 for at in rules], 6)
             return Failure(f"rules {numbers} of “{table.name}” overlap")
-        if table.policy in ("PRIORITY", "OUTPUT ORDER"):
+        if any(output.ranking for output in table.outputs):
             ranks = [self._rank(row) for row in rows]
             if any(None in rank for rank in ranks):
                 return Failure(f"an output of “{table.name}” is not among its listed values")
@@ -127,7 +126,7 @@ class Hits:
         if table.aggregation:
             filled = [table.rules[at].entries[0] is not None for at in rules]
             return self._aggregate(tuple(compress(results, filled)))
-        return results[0] if table.policy in SINGLE_HIT else results
+        return results[0] if table.single_hit else results
 
     def _overlap(self, rows: list[list[Any]]) -> bool:
         if self.table.policy == "ANY":
@@ -135,8 +134,9 @@ class Hits:
         return self.table.policy == "UNIQUE"
 
     def _rank(self, row: list[Any]) -> list[Any]:
+        """An empty cell comes after every listed value."""
         pairs = zip(self.table.outputs, row, strict=True)
-        ranked = [(output.ranking, value) for output, value in pairs if output.ranking]
+        ranked = [((*output.ranking, None), value) for output, value in pairs if output.ranking]
         return [order.index(value) if value in order else None for order, value in ranked]
 
     def _value(self, row: list[Any]) -> Any:
@@ -145,7 +145,8 @@ class Hits:
 
     def _aggregate(self, results: tuple[Any, ...]) -> Any:
         if self.table.aggregation == "COUNT":
-            return Decimal(len(results))
+            distinct = set(map(identity, results))
+            return Decimal(len(distinct if self.table.counts_distinct else results))
         return guarded(FUNCTIONS[self.table.aggregation.lower()][0])(*results)
 
     def _no_match(self, gap: Gap | None) -> Any:
@@ -154,6 +155,6 @@ class Hits:
             return self._value([self.values[id(output.default)] for output in table.outputs])
         if table.aggregation == "COUNT":
             return Decimal(0)
-        if table.policy in SINGLE_HIT or table.aggregation:
+        if table.single_hit or table.aggregation:
             return gap or Gap(f"no rule of “{table.name}” matches")
         return ()

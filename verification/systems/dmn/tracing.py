@@ -1,13 +1,15 @@
 """Follows a model's logic back to its inputs, to learn what each one is compared with."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import reduce
+from itertools import product
 from typing import Any
 
 from knowledge.formats.scores.json_parts import inside
 from scoreweb.errors import InputError
-from verification.engine.columns import constant, identity
+from verification.engine.columns import encode, identity
 from verification.engine.expressions.evaluation import evaluate
 from verification.engine.expressions.tree import (
     COMPARISONS,
@@ -22,6 +24,7 @@ from verification.engine.expressions.tree import (
 from verification.systems.dmn.logic import Context, DecisionTable, Invocation, Logic, Model
 
 MAX_STEPS = 3_000_000
+MAX_OPTIONS = 256
 
 
 @dataclass(frozen=True)
@@ -35,12 +38,14 @@ class Path:
 class Choice:
     """One of several things, depending on conditions. A constant is a choice of one."""
 
-    options: tuple[Any, ...]  # paths and constants
+    options: tuple[Any, ...]  # paths, constants and WORKED_OUT
     # The inputs from which it can also be calculated.
     sources: frozenset[str] = frozenset()
-    fixed: bool = False
+    fixed: bool = False  # it is always one of these constants
 
 
+WORKED_OUT = object()  # a value that cannot be told from the file
+CONDITION = Choice((False, True), fixed=True)
 Origin = Path | Choice | dict[str, Any]
 Names = Mapping[str, Origin]
 
@@ -52,6 +57,8 @@ class Use:
     compared: list[Any] = field(default_factory=list)
     allowed: list[Node] = field(default_factory=list)
     types: set[str] = field(default_factory=set)
+    closed: bool = False  # values that are not allowed are errors
+    read: bool = False  # it is more than a column in which no cell asks anything
     calculated: bool = False  # a number worked out from it is compared with something
 
 
@@ -87,7 +94,7 @@ class Tracer:
                 sources |= _choice([origin]).sources
                 sources |= {each.name for each in _options(origin) if isinstance(each, Path)}
         for path in sorted(sources):
-            self.use(path)
+            self.use(path).read = True
         return frozenset(sources)
 
     def trace(self, logic: Logic, names: Names) -> Origin:
@@ -120,8 +127,10 @@ class Tracer:
         if self.in_function:
             raise InputError(f"A knowledge model uses “{name}”, which is not its parameter.")
         undeclared = owner not in self.model.inputs
-        if owner == TESTED or (undeclared and owner in self.model.other_decisions):
+        if owner == TESTED or (undeclared and owner in self.model.not_inputs):
             raise InputError(f"It uses “{owner}”, which is not one of its requirements.")
+        if undeclared and self.model.has_imports:
+            raise InputError(f"“{name}” is not in this file, and imports are not supported.")
         return Path(name)
 
     def _call(self, name: str, arguments: Names) -> Origin:
@@ -137,26 +146,31 @@ class Tracer:
             parameters = self.model.functions[node.function].parameters
             return self._call(node.function, dict(zip(parameters, operands, strict=True)))
         sign = _sign(node)
-        if sign in (*COMPARISONS, "in"):
+        if sign == "meets" and operands[1] is CONDITION:
+            return CONDITION
+        if sign in (*COMPARISONS, "in", "meets"):
             self._compare(*operands)
             self._compare(*reversed(operands))
-            return Choice(())
+            return CONDITION
         if sign in ("and", "or", "not", "if"):
             for condition in operands[:1] if sign == "if" else operands:
                 self._compare(condition, Choice((True,)))
-            return _choice(operands[1:] if sign == "if" else [])
+            return _either(operands[1:]) if sign == "if" else CONDITION
         if sign == "list":
             return _choice(operands)
-        if all(isinstance(each, Choice) and each.fixed for each in operands):
-            scope = {str(at): constant(_options(each)[0]) for at, each in enumerate(operands)}
-            value = evaluate(replace(node, operands=tuple(map(Name, scope))), scope).rows(1)[0]
-            return Choice((value,), fixed=True)
-        return Choice((), self.consume(operands))
+        options = [_options(each) for each in operands]
+        if not all(map(_is_fixed, operands)) or math.prod(map(len, options)) > MAX_OPTIONS:
+            return Choice((WORKED_OUT,), self.consume(operands))
+        cases = list(product(*options))
+        self.steps += len(cases)
+        scope = {str(at): encode(values) for at, values in enumerate(zip(*cases, strict=True))}
+        results = evaluate(replace(node, operands=tuple(map(Name, scope))), scope)
+        return Choice(tuple(results.values), fixed=True)
 
     def _compare(self, origin: Origin, other: Origin) -> None:
         self.consume([origin])
         against = _choice([other])
-        constants = [each for each in against.options if not isinstance(each, Path)]
+        constants = [each for each in against.options if _is_constant(each)]
         moving = bool(against.sources) or len(constants) < len(against.options)
         for path in _options(origin):
             if isinstance(path, Path):
@@ -168,10 +182,13 @@ class Tracer:
     def _table(self, table: DecisionTable, names: Names) -> Origin:
         for at, column in enumerate(table.inputs):
             tested = self.trace(column.expression, names)
-            self.consume([tested])
             if isinstance(tested, Path):
-                self.use(tested.name).types.add(column.type)
-                self.use(tested.name).allowed += [column.allowed] if column.allowed else []
+                use = self.use(tested.name)
+                use.types.add(column.type)
+                use.allowed += [column.allowed] if column.allowed else []
+                use.closed |= column.enforced and column.allowed is not None
+            else:
+                self.consume([tested])
             scope = {**names, TESTED: tested}
             for test in {id(rule.tests[at]): rule.tests[at] for rule in table.rules}.values():
                 self._compare(self.trace(test, scope), Choice((True,)))
@@ -180,8 +197,10 @@ class Tracer:
             cells = [*(rule.entries[at] for rule in table.rules), output.default]
             origins = [self.trace(cell, names) for cell in cells if cell]
             sources = self.consume(origins)
-            added = table.aggregation in ("SUM", "COUNT")
-            outputs[output.name] = Choice((), sources) if added else _choice(origins)
+            if table.aggregation in ("SUM", "COUNT"):
+                outputs[output.name] = Choice((WORKED_OUT,), sources)
+            else:
+                outputs[output.name] = (_either if table.single_hit else _choice)(origins)
         return outputs if table.outputs[1:] else outputs[table.outputs[0].name]
 
 
@@ -193,6 +212,18 @@ def _sign(node: Operation | Chain | Call) -> str:
 
 def _options(origin: Origin) -> tuple[Any, ...]:
     return origin.options if isinstance(origin, Choice) else (origin,)
+
+
+def _is_constant(option: Any) -> bool:
+    return option is not WORKED_OUT and not isinstance(option, Path)
+
+
+def _is_fixed(origin: Origin) -> bool:
+    return isinstance(origin, Choice) and origin.fixed
+
+
+def _either(origins: list[Origin]) -> Choice:
+    return replace(_choice(origins), fixed=bool(origins) and all(map(_is_fixed, origins)))
 
 
 def _choice(origins: Iterable[Origin]) -> Choice:

@@ -1,13 +1,15 @@
 """The variables of a DMN model, with the values and thresholds that its logic tells."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
+from itertools import chain, islice
 
 import numpy as np
 
 from scoreweb.errors import InputError
+from verification.engine.columns import identity
 from verification.engine.expressions.evaluation import holds
-from verification.engine.expressions.tree import TESTED, Literal, Node, walk
+from verification.engine.expressions.tree import TESTED, Literal, Node, Scalar, walk
 from verification.engine.inputs import Input, Value, step_for
 from verification.systems.dmn.logic import ItemType, Model
 from verification.systems.dmn.tracing import Tracer, Use
@@ -17,6 +19,8 @@ WHOLE = {"integer", "long", "int"}
 UNSUPPORTED = ("list", "date", "time", "duration")
 # What a text variable is given besides the texts that the model names.
 OTHER = "(any other)"
+# The one value of a variable that no rule asks about.
+ANY = "(any)"
 
 
 def uses_of(model: Model) -> dict[str, Use]:
@@ -27,13 +31,23 @@ def uses_of(model: Model) -> dict[str, Use]:
         declared = declared_type(model, path)
         if declared.components:
             for leaf in _leaves(path, declared):
-                uses.setdefault(leaf, traced.get(leaf, Use()))
+                uses.setdefault(leaf, traced.get(leaf, Use(read=True)))
                 if len(uses) > MAX_PATHS:
                     raise InputError(f"The input “{path}” has too many parts.")
         elif not any(other.startswith(f"{path}.") for other in traced):
             uses[path] = use
     order = {name: at for at, name in enumerate(model.inputs)}
     return dict(sorted(uses.items(), key=lambda item: order.get(_root(model, item[0]), len(order))))
+
+
+def declared_paths(model: Model) -> list[str]:
+    """All that the model can be given, whether its decisions read it or not."""
+    parts = (_leaves(name, declared) for name, declared in model.inputs.items())
+    return list(islice(chain(model.inputs, *parts), MAX_PATHS))
+
+
+def undeclared(model: Model, paths: Iterable[str]) -> list[str]:
+    return [path for path in paths if _root(model, path) not in model.inputs]
 
 
 def _root(model: Model, path: str) -> str:
@@ -83,15 +97,19 @@ def variable(model: Model, path: str, use: Use) -> Input:
     unknown = any(each is None for each in met)
     name = model.labels.get(path, path)
     found = Input(name, tuple(listed), tuple(numbers), step if numbers else None, unknown)
-    return _only_allowed(found, allowed)
+    if not found.values and not use.read:
+        return Input(name, (Value.of(ANY),))
+    return _only_allowed(found, allowed, () if declared.allowed or use.closed else use.compared)
 
 
-def _only_allowed(found: Input, allowed: list[Node]) -> Input:
-    """Keep the values that the type, or at least one table, allows."""
+def _only_allowed(found: Input, allowed: list[Node], also: Sequence[Scalar]) -> Input:
+    """Keep the values that the type or at least one table allows, and those in `also`."""
     if not allowed or not found.values:
         return found
     count = len(found.values)
     scope = {TESTED: found.column(np.arange(count))}
     passes = np.any([np.broadcast_to(holds(test, scope), count) for test in allowed], axis=0)
-    kept = [v for v, fine in zip(found.values, passes, strict=True) if fine or v.meaning is None]
+    always = set(map(identity, [None, *also]))
+    pairs = zip(found.values, passes, strict=True)
+    kept = [value for value, fine in pairs if fine or identity(value.meaning) in always]
     return found if len(kept) == count else Input(found.name, tuple(kept))

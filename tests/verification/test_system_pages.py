@@ -103,14 +103,19 @@ def test_a_stale_editor_keeps_both_peoples_work(editor, elsewhere):
 
 
 def test_outputs_from_elsewhere_are_checked_against_the_vectors(editor, elsewhere):
-    def upload(text):
+    def upload(text, **more):
         file = SimpleUploadedFile("back.csv", text.encode())
-        return editor.post(at(elsewhere, "system_version"), {"file": file}, follow=True).text
+        return editor.post(
+            at(elsewhere, "system_version"), {"file": file, **more}, follow=True
+        ).text
 
     sent = b"".join(editor.get(at(elsewhere, "system_vectors")).streaming_content).decode()
     filled = sent.replace(",\r\n", ",wait\r\n")
     assert "contradicts itself" in upload(filled + "9,f,screen\r\n")
+    half = filled.replace("m,wait", "m,")
+    assert "output is empty in rows 3 and 5" in upload(half)
     assert elsewhere.latest is None
+    assert "not exhaustive" not in upload(half, empty_is_none="on")
     page = upload(filled.replace("70,m", "71,m"))
     assert all(
         words in page for words in ("Missing: no row for 1", "Extra: 1 row", "not exhaustive")

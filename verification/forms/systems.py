@@ -22,6 +22,15 @@ class VersionForm(forms.Form):
     )
 
 
+class OutputsForm(VersionForm):
+    part = forms.CharField(
+        label="Sheet", required=False, max_length=500, help_text="Only if the file has several."
+    )
+    empty_is_none = forms.BooleanField(
+        label="An empty output means that the system recommends nothing", required=False
+    )
+
+
 class FileForm(VersionForm):
     file = forms.FileField(
         help_text="A DMN model, a ScoreWeb scores file, or a table (CSV or Excel) with a column "

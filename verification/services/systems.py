@@ -25,6 +25,7 @@ from verification.services.subjects import endpoint_of, system_of
 from verification.systems import base
 from verification.systems.preview import preview, preview_of_space
 from verification.systems.space_text import described
+from verification.systems.table import Table
 from verification.systems.union import carried_over
 
 
@@ -74,18 +75,30 @@ def add_system(
 def add_version(system: System, user: User, source: Source) -> SystemVersion:
     """The input space follows the new file, and keeps what the user added to it."""
     assert source.system
-    expected = Kind.TABLE if system.kind == Kind.OFFLINE else system.kind
-    if source.kind != expected:
+    if source.kind != system.kind:
         raise InputError(
-            f"This is a {Kind(source.kind).label}, and the system is a {Kind(expected).label}. "
+            f"This file's kind is “{Kind(source.kind).label}”, and the system's is "
+            f"“{Kind(system.kind).label}”. "
             "Add it as a new system. Their runs can still be compared."
         )
     latest, space = system.latest, from_document(system.space)
-    if system.kind == Kind.OFFLINE:
-        source.system.check(space)
-        source.system.select(space)  # so that contradictory rows are refused
-    elif latest and source.data:
+    if latest and source.data:
         space = carried_over(space, system_of(latest).own_space(), source.system.own_space())
+    return _add_version(system, user, source, space)
+
+
+def add_outputs(system: System, user: User, source: Source, empty_is_none: bool) -> SystemVersion:
+    """The vectors of a system that is run elsewhere, sent back filled in."""
+    if not isinstance(source.system, Table):
+        raise InputError("Upload the outputs as a table: a CSV file or a workbook.")
+    space = from_document(system.space)
+    source.system.select(space)  # so that missing columns and contradictory rows are refused
+    if not empty_is_none:
+        source.system.check_filled()
+    return _add_version(system, user, source, space)
+
+
+def _add_version(system: System, user: User, source: Source, space: Space) -> SystemVersion:
     shown, file = _preview(source.system, space), _stored(system.project, source)
     with transaction.atomic():
         _update(system, system.revision, space=to_document(space), preview=shown)

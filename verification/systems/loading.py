@@ -12,7 +12,7 @@ from verification.systems.function import load_function
 from verification.systems.http import Service
 from verification.systems.score import ScoreSystem
 from verification.systems.system_file import KINDS, SystemFile, read_system_file
-from verification.systems.table import read_system_table
+from verification.systems.table_file import read_system_table
 
 SUFFIXES = {".yaml": "yaml", ".yml": "yaml", ".dmn": "dmn", ".xml": "dmn", ".json": "scores"}
 

@@ -3,7 +3,6 @@
 It cannot be asked for anything new, so it is run on the rows that it has.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -11,19 +10,14 @@ from decimal import Decimal
 import numpy as np
 
 from knowledge.engine.spelling import Spellings, counted, quoted
-from knowledge.formats import tables
 from knowledge.formats.tables.table import rows_text
 from scoreweb.errors import InputError
 from scoreweb.progress import Progress
 from verification.engine.behaviour import Behaviour, Outputs
-from verification.engine.columns import Codes, Column, code_type, encode
+from verification.engine.columns import Codes, Column, code_type
 from verification.engine.inputs import Input, Value, Vectors, joined
 from verification.engine.space import MAX_COMBINATIONS, Space, count_text
-from verification.systems.base import Selection, Subject, System, outputs_of, spell
-
-# What a download puts before text that a spreadsheet would take for a formula.
-FORMULA_GUARD = re.compile(r"^'(?=[-=+@])")
-DECIMAL_COMMA = re.compile(r"-?[0-9]+,[0-9]+")
+from verification.systems.base import Selection, Subject, System, spell
 
 
 @dataclass(frozen=True)
@@ -57,6 +51,14 @@ class Table(System):
 
     def answer(self, vectors: Vectors, progress: Progress) -> Column[Outputs]:
         return Column(self.outputs.values, self.outputs.codes[self.rows_of(vectors)])
+
+    def check_filled(self) -> None:
+        """An empty output may be no recommendation, or a row that nobody has answered yet."""
+        if len(empty := self.lines[self.outputs.where(lambda outputs: not outputs)]):
+            raise InputError(
+                f"The output is empty in {rows_text(empty)}. Fill it in or delete the rows that "
+                "were not run, or say that an empty output means no recommendation."
+            )
 
     def rows_of(self, vectors: Vectors) -> Codes:
         """The row that holds each vector, or -1."""
@@ -132,48 +134,21 @@ def _missing(space: Space, vectors: Vectors) -> list[str]:
 
 
 def _place(variable: Input, cell: str) -> int | None:
+    """1,125 is in doubt in the file, but the variable's own values can settle it."""
     exact = variable.find(cell)
-    return variable.find(_with_point(cell)) if exact is None else exact
-
-
-def _texts(column: tables.Column) -> list[str]:
-    return [FORMULA_GUARD.sub("", text) for text in column.texts()]
-
-
-def _with_point(cell: str) -> str:
-    return cell.replace(",", ".") if DECIMAL_COMMA.fullmatch(cell) else cell
+    return variable.find(cell.replace(",", ".")) if exact is None else exact
 
 
 def _input(name: str, cells: Sequence[str]) -> Input:
     """Values keep their spelling and their order, except that numbers are sorted."""
     values = [
-        Value(cell, Value.read(_with_point(cell)).meaning if cell else None)
-        for cell in dict.fromkeys(cells)
+        Value(cell, Value.read(cell).meaning if cell else None) for cell in dict.fromkeys(cells)
     ]
     numbers = [(v.meaning, at) for at, v in enumerate(values) if isinstance(v.meaning, Decimal)]
     unknown = [value for value in values if value.meaning is None]
     if len(numbers) + len(unknown) == len(values):
         values = [values[at] for _, at in sorted(numbers)] + unknown
     return Input(name, tuple(values))
-
-
-def read_system_table(data: bytes, file_name: str, sheet: str = "") -> Table:
-    read = tables.read_table(data, file_name, tables.TableOptions(sheet=sheet))
-    named = [column for column in read.columns if column.declared.role != "ignored"]
-    if len(named) < 2:
-        raise InputError(
-            "The table needs a column for each input, and a last column with the outputs."
-        )
-    *inputs, last = named
-    if not any(last.texts()):
-        raise InputError(f"The last column, “{last.name}”, is empty. Fill it with the outputs.")
-    outputs = encode((outputs_of(cell.split("|")) for cell in _texts(last)), key=tuple)
-    return Table(
-        columns={FORMULA_GUARD.sub("", c.name): Column(_texts(c), c.codes) for c in inputs},
-        outputs=Column(outputs.values, outputs.codes[last.codes]),
-        lines=read.lines,
-        remarks=read.notes,
-    )
 
 
 def recorded(behaviour: Behaviour, space: Space) -> Subject:

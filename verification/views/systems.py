@@ -121,12 +121,17 @@ def new_version(request: MemberRequest, project: Project, system_id: int) -> Htt
         return _change_service(request, system)
     latest = system.latest
     initial = {"part": latest.part if latest else ""}
-    form = system_forms.VersionForm(request.POST or None, request.FILES or None, initial=initial)
+    elsewhere = system.kind == Kind.OFFLINE
+    form_class = system_forms.OutputsForm if elsewhere else system_forms.VersionForm
+    form = form_class(request.POST or None, request.FILES or None, initial=initial)
     if form.is_valid():
         with errors_on(form):
-            file = form.cleaned_data["file"]
-            source = sources.from_file(file.name, content(file), form.cleaned_data["part"])
-            version = systems.add_version(system, request.user, source)
+            given = form.cleaned_data
+            source = sources.from_file(given["file"].name, content(given["file"]), given["part"])
+            if elsewhere:
+                version = systems.add_outputs(system, request.user, source, given["empty_is_none"])
+            else:
+                version = systems.add_version(system, request.user, source)
             messages.success(request, f"Added version {version.number}. It has not been run yet.")
             return redirect(system)
     return render(request, "verification/systems/version.html", {"system": system, "form": form})

@@ -20,7 +20,7 @@ from verification.systems.function import Function
 from verification.systems.running import run
 from verification.systems.space_text import read_numbers, read_values, values_text
 from verification.systems.system_file import read_system_file
-from verification.systems.table import read_system_table
+from verification.systems.table_file import read_system_table
 
 ROUNDS = 250
 PIECE = re.compile(r"<[^<>]*>|&\w+;|\w+|\s+|.")

@@ -9,7 +9,7 @@ from verification.systems.base import Subject
 from verification.systems.function import Function
 from verification.systems.listing import behaviour_csv, vectors_csv, vectors_workbook
 from verification.systems.running import run
-from verification.systems.table import read_system_table
+from verification.systems.table_file import read_system_table
 
 TABLE = "age,sex,output\n70,f,screen|advise\n70,m,advise | screen\n9,f,\n9,m,None\n"
 AWKWARD = """variables:
@@ -76,6 +76,24 @@ def test_values_come_back_as_a_spreadsheet_saves_them():
     assert found == {("1.5", "true"): ("a",), ("2", "true"): ("b",)}
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "dose;ill;output\n0,5;true;1,5\n1.500;true;2\n0,5;false;0\n1.500;false;0\n",
+        'dose,ill,output\n0.5,true,1.5\n"1,500",true,2\n0.5,false,0\n1 500,false,0\n',
+        "dose,ill,output\n0.5,true,1.5\n1500,TRUE,2\n0.50,false,0\n1500.0,False.,0\n",
+    ],
+)
+def test_other_spellings_give_the_same_table(text):
+    clean = "dose,ill,output\n0.5,true,1.5\n1500,true,2\n0.5,false,0\n1500,false,0\n"
+    assert rows_of(result_of(text).behaviour) == rows_of(result_of(clean).behaviour)
+
+
+def test_spellings_that_tell_rows_apart_stay_apart():
+    behaviour = result_of("gene,code,output\nAa,1.1,a\naa,1.1,b\naa,1.10,c\n").behaviour
+    assert [each.values for each in behaviour.variables] == [("Aa", "aa"), ("1.1", "1.10")]
+
+
 def test_downloaded_vectors_hold_no_formula_and_come_back_whole():
     space = space_of(AWKWARD)
     head, *lines = "".join(vectors_csv(space)).splitlines()
@@ -105,7 +123,11 @@ def test_a_downloaded_run_reads_as_the_same_system():
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [("output\na\nb\n", "a column for each input"), ("a,output\n1,\n2,\n", "empty")],
+    [
+        ("output\na\nb\n", "a column for each input"),
+        ("a,output\n1,\n2,\n", "empty"),
+        ("a,output,remark\n1,x,checked\n2,y,\n", "Move that one to the end"),
+    ],
 )
 def test_a_table_without_inputs_or_outputs_is_refused(text, words):
     with pytest.raises(InputError, match=words):

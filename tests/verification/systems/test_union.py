@@ -4,7 +4,7 @@ from verification.engine.inputs import Input, Value
 from verification.systems.base import Subject
 from verification.systems.dmn.system import DecisionModel
 from verification.systems.function import Function
-from verification.systems.table import read_system_table
+from verification.systems.table_file import read_system_table
 from verification.systems.union import run_on_union, united
 
 

@@ -1,0 +1,95 @@
+"""Reads a system's table from a file, as people and spreadsheets save it."""
+
+import math
+import re
+from collections.abc import Hashable
+from decimal import Decimal
+
+import numpy as np
+
+from knowledge.engine.spelling import fold, quoted
+from knowledge.formats import tables
+from knowledge.formats.cases.cells import Cells
+from scoreweb.errors import InputError
+from verification.engine.columns import Column, encode, group, identity
+from verification.engine.expressions.operators import decimal_text
+from verification.engine.inputs import Value
+from verification.systems.base import outputs_of
+from verification.systems.listing import OUTPUT
+from verification.systems.table import Table
+
+# What a download puts before text that a spreadsheet would take for a formula.
+FORMULA_GUARD = re.compile(r"^'(?=[-=+@])")
+
+
+def read_system_table(data: bytes, file_name: str, sheet: str = "") -> Table:
+    read = tables.read_table(data, file_name, tables.TableOptions(sheet=sheet))
+    named = [column for column in read.columns if column.declared.role != "ignored"]
+    _check_layout(named)
+    *inputs, last = named
+    columns = {
+        FORMULA_GUARD.sub("", each.name): Column(_texts(each), each.codes) for each in inputs
+    }
+    notes = _merge_spellings(columns)
+    outputs = encode((outputs_of(cell.split("|")) for cell in _texts(last)), key=tuple)
+    answers = Column(outputs.values, outputs.codes[last.codes])
+    return Table(columns, answers, read.lines, (*read.notes, *notes))
+
+
+def _check_layout(columns: list[tables.Column]) -> None:
+    if len(columns) < 2:
+        raise InputError(
+            "The table needs a column for each input, and a last column with the outputs."
+        )
+    *inputs, last = columns
+    if not any(last.texts()):
+        raise InputError(f"The last column, “{last.name}”, is empty. Fill it with the outputs.")
+    for each in inputs:
+        if fold(each.name) == OUTPUT and OUTPUT not in fold(last.name):
+            raise InputError(
+                f"The outputs are read from the last column, “{last.name}”, but an earlier one is "
+                f"called “{each.name}”. Move that one to the end, or rename it if it is an input."
+            )
+
+
+def _texts(column: tables.Column) -> list[str]:
+    """The distinct cells. In a column of numbers, 1,5 and 1 500 become 1.5 and 1500."""
+    texts = [FORMULA_GUARD.sub("", text) for text in column.texts()]
+    cells = Cells(column)
+    numbers = cells.numbers
+    if cells.unit or np.isnan(numbers[cells.is_filled]).any():
+        return texts
+    for at, number in enumerate(numbers.tolist()):
+        sure = cells.mark or at not in cells.doubtful
+        if sure and not math.isnan(number) and number != cells.plain[at]:
+            texts[at] = decimal_text(Decimal(repr(number)))
+    return texts
+
+
+def _merge_spellings(columns: dict[str, Column[str]]) -> list[str]:
+    """Yes and yes are one value, unless only they tell two rows apart, as with Aa and aa."""
+    notes = []
+    for name, column in columns.items():
+        commonest: dict[Hashable, str] = {}
+        for at in np.argsort(-np.bincount(column.codes), kind="stable").tolist():
+            commonest.setdefault(_sense(column.values[at]), column.values[at])
+        if len(commonest) == len(set(column.values)):
+            continue
+        texts = encode(commonest[_sense(text)] for text in column.values)
+        merged = Column(texts.values, texts.codes[column.codes])
+        if _distinct_rows(columns | {name: merged}) == _distinct_rows(columns):
+            columns[name] = merged
+            odd = [text for text in column.values if text != commonest[_sense(text)]]
+            first = commonest[_sense(odd[0])]
+            others = f" Likewise for {quoted(odd[1:])}." if odd[1:] else ""
+            notes.append(f"In “{name}”, “{odd[0]}” is read as “{first}”.{others}")
+    return notes
+
+
+def _sense(text: str) -> Hashable:
+    return identity(Value.read(fold(text)).meaning)
+
+
+def _distinct_rows(columns: dict[str, Column[str]]) -> int:
+    counts = [len(column.values) for column in columns.values()]
+    return len(group([column.codes for column in columns.values()], counts)[1])

@@ -50,6 +50,12 @@ class SystemPart(Schema):
     part: Text | None = Field(None, description="The file's sheet, decision or diagnosis")
 
 
+class NewVersion(SystemPart):
+    empty_is_none: bool = Field(
+        False, description="For a system run elsewhere: an empty output means no recommendation"
+    )
+
+
 class NewSystem(SystemPart):
     name: Text = Field("", description="By default the file's name")
 
@@ -92,7 +98,7 @@ def upload_system_version(
     project_id: int,
     system_id: int,
     file: File[UploadedFile],
-    given: Form[SystemPart],
+    given: Form[NewVersion],
 ) -> System:
     """`part` is by default that of the last version."""
     check_fields(request, given)
@@ -100,7 +106,7 @@ def upload_system_version(
     if part is None:
         part = system.latest.part if system.latest else ""
     source = sources.from_file(file.name or "", content(file), part)
-    return systems.add_version(system, request.user, source).system
+    return systems.add_version(system, request.user, source, given.empty_is_none).system
 
 
 @router.post(SYSTEM + "/runs", response={201: RunOut})

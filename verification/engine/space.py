@@ -10,14 +10,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
 
 from scoreweb.errors import InputError
 from verification.engine.behaviour import Sum
-from verification.engine.columns import Codes, Column
+from verification.engine.columns import Codes
 from verification.engine.conditions import Language
 from verification.engine.expressions.evaluation import holds
 from verification.engine.expressions.tree import ExpressionError, Node, names
@@ -131,12 +131,19 @@ class Space:
 
     def excluded(self, vectors: Vectors) -> Iterator[NDArray[np.bool_]]:
         """For each constraint, the vectors for which it is true. Unknown excludes nothing."""
-        scope: dict[str, Column[Any]] = dict(vectors.columns())
-        for constraint in self.constraints:
-            for name in names(constraint):
-                if name not in scope:
-                    scope[name] = total(self.sums[name], vectors)
-            yield np.broadcast_to(holds(constraint, scope), vectors.size)
+        for used, constraints in groupby(self.constraints, lambda c: self._variables_of([c])):
+            # A constraint is worked out once for each combination of its own few variables.
+            numbers, rows = vectors.only(used).distinct()
+            few = vectors.only(used).take(rows)
+            for constraint in constraints:
+                sums = {n: total(self.sums[n], few) for n in names(constraint) if n in self.sums}
+                yield np.broadcast_to(holds(constraint, few.columns() | sums), few.size)[numbers]
+
+    def _variables_of(self, constraints: Sequence[Node]) -> tuple[str, ...]:
+        used = {name for constraint in constraints for name in names(constraint)}
+        terms = [term for name in used & self.sums.keys() for term in self.sums[name].terms]
+        used |= {name for term in terms for name in term.when}
+        return tuple(each.name for each in self.inputs if each.name in used)
 
     def admitted(self, vectors: Vectors) -> Codes:
         """The rows that no constraint excludes."""
@@ -166,9 +173,7 @@ class Space:
 
     def census(self) -> Census | None:
         """Counted over the constrained variables alone. None if even they are too many."""
-        used = {name for constraint in self.constraints for name in names(constraint)}
-        terms = [term for name in used & self.sums.keys() for term in self.sums[name].terms]
-        used |= {name for term in terms for name in term.when}
+        used = self._variables_of(self.constraints)
         inputs = [each for each in self.inputs if each.name in used]
         if (size := combinations(inputs)) > MAX_COMBINATIONS:
             return None

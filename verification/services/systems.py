@@ -72,33 +72,28 @@ def add_system(
     return system
 
 
-def add_version(system: System, user: User, source: Source) -> SystemVersion:
-    """The input space follows the new file, and keeps what the user added to it."""
+def add_version(
+    system: System, user: User, source: Source, empty_is_none: bool = False
+) -> SystemVersion:
+    """The input space follows the new file, and keeps what the user added to it.
+
+    `empty_is_none` says that an empty output from elsewhere is an answer, and not one left open.
+    """
     assert source.system
-    if source.kind != system.kind:
+    expected = Kind.TABLE if system.kind == Kind.OFFLINE else Kind(system.kind)
+    if source.kind != expected:
         raise InputError(
-            f"This file's kind is “{Kind(source.kind).label}”, and the system's is "
-            f"“{Kind(system.kind).label}”. "
-            "Add it as a new system. Their runs can still be compared."
+            f"This system needs a file of the kind “{expected.label}”, and this one is "
+            f"“{Kind(source.kind).label}”. Add it as a new system: their runs can be compared."
         )
     latest, space = system.latest, from_document(system.space)
-    if latest and source.data:
+    if system.kind == Kind.OFFLINE:
+        assert isinstance(source.system, Table)
+        source.system.select(space)  # so that missing columns and contradictory rows are refused
+        if not empty_is_none:
+            source.system.check_filled()
+    elif latest and source.data:
         space = carried_over(space, system_of(latest).own_space(), source.system.own_space())
-    return _add_version(system, user, source, space)
-
-
-def add_outputs(system: System, user: User, source: Source, empty_is_none: bool) -> SystemVersion:
-    """The vectors of a system that is run elsewhere, sent back filled in."""
-    if not isinstance(source.system, Table):
-        raise InputError("Upload the outputs as a table: a CSV file or a workbook.")
-    space = from_document(system.space)
-    source.system.select(space)  # so that missing columns and contradictory rows are refused
-    if not empty_is_none:
-        source.system.check_filled()
-    return _add_version(system, user, source, space)
-
-
-def _add_version(system: System, user: User, source: Source, space: Space) -> SystemVersion:
     shown, file = _preview(source.system, space), _stored(system.project, source)
     with transaction.atomic():
         _update(system, system.revision, space=to_document(space), preview=shown)

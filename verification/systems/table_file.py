@@ -1,6 +1,5 @@
 """Reads a system's table from a file, as people and spreadsheets save it."""
 
-import math
 import re
 from collections.abc import Hashable
 from decimal import Decimal
@@ -60,8 +59,8 @@ def _texts(column: tables.Column) -> list[str]:
     if cells.unit or np.isnan(numbers[cells.is_filled]).any():
         return texts
     for at, number in enumerate(numbers.tolist()):
-        sure = cells.mark or at not in cells.doubtful
-        if sure and not math.isnan(number) and number != cells.plain[at]:
+        sure = cells.is_filled[at] and (cells.mark or at not in cells.doubtful)
+        if sure and number != cells.plain[at] and not texts[at].startswith("+"):
             texts[at] = decimal_text(Decimal(repr(number)))
     return texts
 

@@ -128,10 +128,8 @@ def new_version(request: MemberRequest, project: Project, system_id: int) -> Htt
         with errors_on(form):
             given = form.cleaned_data
             source = sources.from_file(given["file"].name, content(given["file"]), given["part"])
-            if elsewhere:
-                version = systems.add_outputs(system, request.user, source, given["empty_is_none"])
-            else:
-                version = systems.add_version(system, request.user, source)
+            empty_is_none = given.get("empty_is_none", False)
+            version = systems.add_version(system, request.user, source, empty_is_none)
             messages.success(request, f"Added version {version.number}. It has not been run yet.")
             return redirect(system)
     return render(request, "verification/systems/version.html", {"system": system, "form": form})

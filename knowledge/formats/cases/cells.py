@@ -25,7 +25,7 @@ def read_number(text: str, decimal: str = ".") -> float:
     """NaN for what is not a number. `decimal` decides only where the text leaves it open."""
     text = unicodedata.normalize("NFKC", text).replace("−", "-")
     grouped = re.fullmatch(r"([-+]?[1-9]\d{0,2}(?:([.,'’ ])\d{3})(?:\2\d{3})*)([.,]\d+)?", text)
-    if grouped and (grouped[3] or " ")[0] != grouped[2] and not two_ways(text, decimal):
+    if grouped and (grouped[3] or "")[:1] != grouped[2] and not two_ways(text, decimal):
         text = grouped[1].replace(grouped[2], "") + (grouped[3] or "")
     text = text.replace(",", ".").removeprefix("+")
     number = float(text) if re.match(PLAIN, text, re.ASCII) else math.nan

@@ -23,6 +23,7 @@ class Branch:
     count: int
     example: list[tuple[str, str]]
     on_all_paths: bool  # the count is that of every path into its section together
+    inferred: bool  # it is on a card whose points the search chose
     partial: bool
     run_only_with: str
     # For a line of a section: each line that leads into the section, as a sentence, and its count.
@@ -44,6 +45,7 @@ def describe(row: Drawn, line_id: str, path: Sequence[str]) -> Branch:
         count=census.count(line_id, path),
         example=list(census.example(line_id, path).items()),
         on_all_paths=bool(entries) and not (path and census.knows(path)),
+        inferred=bool(line.card and line.card.name in outline.view.inferred),
         partial=line_id in outline.view.partial,
         run_only_with=outline.run_only_with(line_id),
         entries=[(e.id, outline.sentence(e.id), census.count(e.id)) for e in entries[:MAX_ENTRIES]],

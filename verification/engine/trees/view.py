@@ -90,6 +90,8 @@ class View:
     # A section refers only to sections after it.
     sections: Mapping[str, Node] = field(default_factory=dict)
     sums: Mapping[str, Sum] = field(default_factory=dict)
+    # The sums whose points are the search's own: others might sort the vectors just as well.
+    inferred: tuple[str, ...] = ()
     first: tuple[str, ...] = ()
     findings: Findings = Findings()
     # By id, the nodes whose conditions also fit combinations of the variables that matter that

@@ -35,6 +35,7 @@ def to_json(view: View) -> Json:
         "errors": [_region_json(region) for region in found.errors],
         "gap": found.gap and _region_json(found.gap),
         "sums": {name: _sum_json(card) for name, card in view.sums.items()},
+        "inferred_sums": list(view.inferred),
         "trees": [node for root, node in roots.items() if root not in view.sections],
         "sections": {name: roots[name] for name in view.sections},
     }
@@ -109,6 +110,7 @@ def from_json(document: Json) -> View:
         trees=trees,
         sections=sections,
         sums={name: _sum(name, card) for name, card in document["sums"].items()},
+        inferred=tuple(document["inferred_sums"]),
         first=tuple(document["first"]),
         findings=Findings(
             unused_variables=tuple(document["unused_variables"]),

@@ -25,7 +25,7 @@ def _line(line: Line, outline: Outline, census: Census) -> dict[str, Any]:
     optional = {
         "says": line.says,
         "see": line.see,
-        "ending": line.ending or ("nothing more" if line.leaf and not line.says else ""),
+        "ending": line.ending,
         "partial": line.leaf and line.id in outline.view.partial,
         "only": outline.run_only_with(line.id),
         "hidden": _hidden_words(line, outline),

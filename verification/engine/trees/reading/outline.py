@@ -19,6 +19,8 @@ from verification.engine.trees.view import Node, View, total_text
 Path = tuple[str, ...]
 Kind = Literal["tree", "section", "branch", "card", "term"]
 
+INFERRED = "worked out from the outputs; the system may count differently"
+
 
 @dataclass(eq=False, slots=True)
 class Line:
@@ -31,7 +33,7 @@ class Line:
     values: tuple[str, ...] = ()
     card: Sum | None = None
     term: Term | None = None
-    # What follows its recommendations: where to go on, or that there are none at all.
+    # What follows its recommendations: where to go on, or that there are none. For a card, a note.
     ending: str = ""
     children: list["Line"] = field(default_factory=list, repr=False)
 
@@ -88,6 +90,7 @@ class Outline:
         self._labels: dict[Node, list[tuple[str, str]]] = {}
         for number, card in enumerate(view.sums.values(), 1):
             head = self._add(Line(f"c{number}", "card", card.name, card=card))
+            head.ending = INFERRED if card.name in view.inferred else ""
             for index, term in enumerate(card.terms, 1):
                 when = self.wording.when(term.when)
                 self._add(
@@ -110,8 +113,8 @@ class Outline:
         if node.see:
             self.entries[node.see].append(line)
             line.ending = f"go to section {node.see}"
-        elif node.split is None and not line.says and self._silent(line):
-            line.ending = "no change" if self.view.comparison else "no recommendation"
+        elif node.split is None and not line.says:
+            line.ending = self._nothing(line)
         if node not in self._labels:
             words = self.wording
             self._labels[node] = [
@@ -122,10 +125,15 @@ class Outline:
             place = f"{line.id}.{index + 1}"
             self._grow(Line(place, "branch", label, line, condition, child, values), child)
 
+    def _nothing(self, leaf: Line) -> str:
+        """How a leaf that says nothing ends."""
+        if not self._silent(leaf):
+            return "nothing more"
+        nothing = "no change" if self.view.comparison else "no recommendation"
+        return nothing if len(self.view.trees) == 1 else f"{nothing} in this tree"
+
     def _silent(self, leaf: Line) -> bool:
-        """Whether it is sure that nothing else is said to the vectors that end here."""
-        if len(self.view.trees) > 1:
-            return False
+        """Whether nothing is said on any way to this leaf."""
         above = [leaf]
         for line in above:
             if line.says:

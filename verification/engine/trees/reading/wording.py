@@ -84,10 +84,13 @@ class Wording:
         if not numbers and len(values) > LONG_LIST and 0 < 2 * len(rest) < len(values):
             return f"{name} is not {either([value or EMPTY for value in rest])}"
         # Beside a value such as "5 or more", a range with an open end would mislead.
-        open_ends = open_ends and len(numbers) > 2 and {w.lower() for w in words} <= UNKNOWN
+        measured = {word.lower() for word in words} <= UNKNOWN
+        open_ends = open_ends and measured and len(numbers) > 2
         # 0, 1, 2 or 1, 2, 3 are grades, not samples from around a threshold.
         grades = numbers[:3] in (["0", "1", "2"], ["1", "2", "3"])
         ranges = _ranges(numbers, chosen, (2 if grades else 1) if open_ends else None)
+        if not measured and len(chosen - words) <= 2:
+            ranges = [number for number in numbers if number in chosen]
         named = [value or EMPTY for value in values if value in words]
         return _condition(name, [*ranges, *named])
 

@@ -13,6 +13,7 @@ from verification.engine.trees.view import Forest
 
 ESTIMATE = 60_000
 PARTNERS = 3
+FEW_TREES = 4
 
 
 class _Group(NamedTuple):
@@ -21,9 +22,9 @@ class _Group(NamedTuple):
     lines: int
 
 
-def separate(table: Table, first: Sequence[str], work: Work) -> list[Table]:
-    """Tables that together say what this one says. Raises OutOfWork."""
-    return _Separation(table, first, work).tables()
+def separate(table: Table, first: Sequence[str], work: Work) -> list[list[Table]]:
+    """Ways to say what this table says in several tables. Raises OutOfWork."""
+    return _Separation(table, first, work).ways()
 
 
 def _topic(output: str) -> str:
@@ -44,20 +45,25 @@ class _Separation:
                 shared = {topic for topic in topics if topics.count(topic) > 1} - {ERROR}
                 self.topics |= {o: o for o, topic in self.topics.items() if topic in shared}
 
-    def tables(self) -> list[Table]:
+    def ways(self) -> list[list[Table]]:
         # Answers that exclude each other belong in one tree.
         if all(len(outputs) < 2 for outputs in self.table.outputs):
-            return [self.table]
+            return []
         by_variables: dict[tuple[str, ...], frozenset[str]] = {}
         for topic in sorted(set(self.topics.values())):
             variables = tuple(self._about(frozenset([topic])).columns)
             by_variables[variables] = by_variables.get(variables, frozenset()) | {topic}
         if len(by_variables) == 1:
-            return [self.table]
-        groups: list[_Group] = []
-        for variables in sorted(by_variables, key=len, reverse=True):
-            self._place(self._group(by_variables[variables]), groups)
-        return [group.table for group in groups]
+            return []
+        apart = [self._group(by_variables[v]) for v in sorted(by_variables, key=len, reverse=True)]
+        joined: list[_Group] = []
+        for group in apart:
+            self._place(group, joined)
+        ways = [joined] if len(joined) > 1 else []
+        # Joining is judged on plain trees, and may hide a sum that fits one group alone.
+        if len(joined) < len(apart) <= FEW_TREES:
+            ways.append(apart)
+        return [[group.table for group in way] for way in ways]
 
     def _place(self, group: _Group, groups: list[_Group]) -> None:
         """Join the group to the one with which it saves most lines, or else let it stand alone."""

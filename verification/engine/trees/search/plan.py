@@ -1,8 +1,9 @@
 """Trees and sums that are on their way to being a view."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain, count
 
 from verification.engine.behaviour import Sum
 from verification.engine.trees.search.sections import section_names, shared_subtrees
@@ -11,8 +12,9 @@ from verification.engine.trees.view import Forest, Node, View, distinct_nodes
 
 # While searching, "the total of this sum" is an output that starts with this.
 TOTAL = "\0total of "
-# Names that no user can have given. The rest of the name is what the view will call the sum.
+# Names that no user can have given. They end in the kind of sum: score, points or count.
 FOUND = "\0found "
+NUMERALS = ("I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X")
 
 
 @dataclass(frozen=True)
@@ -32,13 +34,18 @@ class Plan:
         return Plan(tuple(trees), sums, shared_subtrees(trees, forest)[0] + terms)
 
     @cached_property
+    def splits(self) -> set[str]:
+        """The variables and sums that its trees ask about."""
+        return {node.split for node in distinct_nodes(*self.trees) if node.split is not None}
+
+    @cached_property
     def burden(self) -> float:
         """Lines, and more for what makes them hard to check.
 
         Some sum fits almost any small tree. If it has large points or joint terms, or the tree
         asks again about what it has counted, it is probably not the system's own idea.
         """
-        splits = {node.split for node in distinct_nodes(*self.trees)}
+        splits = self.splits
         found = [c for name, c in self.sums.items() if name.startswith(FOUND) and name in splits]
         terms = [term for card in found for term in card.terms]
         extra = sum(abs(term.points) / 8 + 2 * (len(term.when) - 1) for term in terms)
@@ -47,9 +54,9 @@ class Plan:
         declared = sum(not name.startswith(FOUND) for name in self.sums)
         return self.lines + extra + 2 * (len(self.trees) - 1) - declared / 100
 
-    def fill(self, view: View, taken: set[str], forest: Forest) -> View:
+    def fill(self, view: View, taken: Collection[str], forest: Forest) -> View:
         """Name the sections and the sums. `taken` holds names that a sum must not get."""
-        names = {name: _free_name(name, taken, view) for name in self.sums}
+        names = _names(self.sums, taken, view.comparison)
         shared = shared_subtrees(self.trees, forest)[1]
         sections = dict(zip(shared, section_names(), strict=False))
         made: dict[Node, Node] = {}
@@ -65,23 +72,31 @@ class Plan:
 
         for node in distinct_nodes(*self.trees):
             made[node] = opened(node, sections.get(forest.saying(node, ())))
+        totals = {node.total for node in made.values()}
+        found = (names[name] for name in self.sums if name.startswith(FOUND))
         return replace(
             view,
+            inferred=tuple(name for name in found if name not in totals),
             trees=tuple(made[tree] for tree in self.trees),
             sections={name: opened(node) for node, name in sections.items()},
             sums={names[name]: replace(c, name=names[name]) for name, c in self.sums.items()},
         )
 
 
-def _free_name(name: str, taken: set[str], view: View) -> str:
-    if not name.startswith(FOUND):
-        return name
-    free = stem = name.rpartition(" ")[2]
-    if view.comparison and stem == "score":
-        free = stem = "change"
-    number = 1
-    while free in taken:
-        number += 1
-        free = f"{stem} {number}"
-    taken.add(free)
-    return free
+def _names(sums: Mapping[str, Sum], taken: Collection[str], comparison: bool) -> dict[str, str]:
+    """Sums that were found are named for what they are, and numbered where that is needed."""
+    stems = {name: _stem(card, comparison) for name, card in sums.items() if name.startswith(FOUND)}
+    names = {name: name for name in sums if name not in stems}
+    for name, stem in stems.items():
+        alone = [stem] if list(stems.values()).count(stem) == 1 else []
+        # Roman numerals, since "points 2 = 4" is hard to read.
+        numbered = (f"{stem} {numeral}" for numeral in chain(NUMERALS, count(len(NUMERALS) + 1)))
+        used = {*taken, *names.values()}
+        names[name] = next(each for each in chain(alone, numbered) if each not in used)
+    return names
+
+
+def _stem(card: Sum, comparison: bool) -> str:
+    if card.name.endswith(" score"):
+        return "change" if comparison else "score"
+    return "count" if all(term.points == 1 for term in card.terms) else "points"

@@ -3,11 +3,15 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from math import inf
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from verification.engine.behaviour import Behaviour, Sum, Variable
 from verification.engine.trees.rows import Column, classes, representatives, total_column
+from verification.engine.trees.search.contest import SHORT, Contest
 from verification.engine.trees.search.groups import separate
 from verification.engine.trees.search.plan import FOUND, TOTAL, Plan
 from verification.engine.trees.search.sections import repeating_policy
@@ -26,16 +30,16 @@ TRIAL = 250_000
 SEPARATION = 2_000_000
 SEPARATE_TREES = 2_000_000
 STEPS_A_VECTOR = 4
-# A tree this small, beside its sums, is not worth looking further for.
-SHORT = 8
 OUTSIDE = "\0"
 
 
 def readable(view: View, behaviour: Behaviour, table: Table, pulse: Callable[[], None]) -> View:
     writer = _Writer(behaviour, view.first, pulse)
-    plan = writer.around(behaviour.card) if behaviour.card else None
+    # The matrices are small: more threads would only wait for each other, and round differently.
+    with threadpool_limits(1):
+        plan = (behaviour.card and writer.around(behaviour.card)) or writer.shortest(table)
     taken = {variable.name for variable in view.variables} | {s.name for s in behaviour.derived}
-    return (plan or writer.shortest(table)).fill(view, taken, writer.forest)
+    return plan.fill(view, taken, writer.forest)
 
 
 class _Writer:
@@ -61,7 +65,8 @@ class _Writer:
 
     def shortest(self, table: Table) -> Plan:
         search = plain_search(table, self.first, self.pulse)
-        plans = [self._one_tree(table, search, SUMS, []), self._separate_trees(table)]
+        plans = self._separate_plans(table)
+        plans.append(self._one_tree(table, search, SUMS // 2 if any(plans) else SUMS, []))
         best = min(filter(None, plans), key=lambda plan: plan.burden, default=None)
         # On a full grid, a plain tree has two nodes or more for each variable that matters.
         full = self.behaviour.size == combinations(self.behaviour.variables)
@@ -71,18 +76,19 @@ class _Writer:
         plain = Plan.of([tree], [], self.forest)
         return best if best and best.burden < plain.burden else plain
 
-    def _separate_trees(self, table: Table) -> Plan | None:
+    def _separate_plans(self, table: Table) -> list[Plan | None]:
         try:
-            tables = separate(table, self.first, self._work(SEPARATION, table))
+            ways = separate(table, self.first, self._work(SEPARATION, table))
         except OutOfWork:
-            return None
-        if len(tables) == 1:
-            return None
+            return []
+        return [self._several_trees(tables, SEPARATE_TREES // len(ways)) for tables in ways]
+
+    def _several_trees(self, tables: Sequence[Table], steps: int) -> Plan | None:
         plans: list[Plan] = []
-        for each in tables:
-            search = plain_search(each, self.first, self.pulse)
+        for table in tables:
+            search = plain_search(table, self.first, self.pulse, share=1 / len(tables))
             known = [card for plan in plans for card in plan.sums.values()]
-            if not (plan := self._one_tree(each, search, SEPARATE_TREES // len(tables), known)):
+            if not (plan := self._one_tree(table, search, steps // len(tables), known)):
                 return None
             plans.append(plan)
         trees = [tree for plan in plans for tree in plan.trees]
@@ -91,33 +97,37 @@ class _Writer:
     def _one_tree(
         self, table: Table, search: Search | None, steps: int, known: Sequence[Sum]
     ) -> Plan | None:
-        """Try each sum alone and with the best so far. `known` sums are in the view already."""
-        best = self._with_sections(search, [], min(steps, SECTIONS)) if search else None
-        work, tried = self._work(steps, table), set()
-
-        def burden(plan: Plan) -> float:
-            return plan.burden - sum(len(c.terms) for c in known if c.name in plan.sums)
-
-        def offer(cards: Sequence[Sum]) -> None:
-            nonlocal best
-            for sums in (cards, [*(best.sums.values() if best else ()), *cards]):
-                names = frozenset(card.name for card in sums)
-                terms = sum(len(card.terms) for card in sums if card not in known)
-                if names and names not in tried and (not best or terms < burden(best)):
-                    tried.add(names)
-                    plan = self._trial(table, list({c.name: c for c in sums}.values()), work)
-                    best = min(filter(None, [best, plan]), key=burden, default=None)
-
+        """`known` sums are in the view already."""
+        plain = self._with_sections(search, [], min(steps, SECTIONS)) if search else None
+        nodes = search.size(search.root) if search else inf
+        work = self._work(steps, table)
+        contest = Contest(plain, known, partial(self._trial, table, nodes), work)
         with suppress(OutOfWork):
             given = [*known, *self.behaviour.derived]
             given = [card for card in given if members([card]) <= set(table.columns)]
             for card in given:
-                offer([card])
-            offer(given)
+                contest.offer([card])
+            contest.offer(given)
             proposals = propose(table, search, work)
-            while not (best and best.trees[0].size <= SHORT) and (offers := next(proposals, None)):
-                offer([self._named(each) for each in offers])
-        return best
+            while not contest.settled and (offers := next(proposals, None)):
+                contest.offer([self._named(each) for each in offers])
+        contest.work = self._work(TRIAL, table)
+        with suppress(OutOfWork):
+            self._prune(contest)
+        return contest.best
+
+    def _prune(self, contest: Contest) -> None:
+        """A fit may give points for what the tree asks about anyway. Try without those."""
+        for name in self.places:
+            if (best := contest.best) and name in best.splits:
+                contest.enter([self._without(card, name) for card in best.sums.values()])
+
+    def _without(self, card: Sum, name: str) -> Sum:
+        terms = tuple(term for term in card.terms if name not in term.when)
+        if card.name not in self.found or len(terms) in (0, len(card.terms)):
+            return card
+        shorter = Sum(card.name.rpartition(" ")[2], terms, card.base)
+        return self._named(self.found[card.name]._replace(card=shorter))
 
     def _named(self, offer: Offer) -> Sum:
         """A sum that was found twice keeps one name."""
@@ -129,19 +139,25 @@ class _Writer:
         self.found[card.name] = offer._replace(card=card)
         return card
 
-    def _trial(self, table: Table, sums: Sequence[Sum], work: Work) -> Plan | None:
+    def _trial(self, table: Table, rival: float, sums: Sequence[Sum], work: Work) -> Plan | None:
         """One sum that leads nowhere must not use up the work of the others."""
         work.spend(table.size // 2)
         own = Work(allowed := min(work.left, 2 * TRIAL), self.pulse)
         plan = None
         with suppress(OutOfWork):
-            plan = self._with_sums(table, sums, own)
+            plan = self._with_sums(table, sums, own, rival)
         work.left -= allowed - max(own.left, 0)
         return plan
 
     def _with_sums(
-        self, table: Table, sums: Sequence[Sum], work: Work, trusted: bool = False
+        self,
+        table: Table,
+        sums: Sequence[Sum],
+        work: Work,
+        rival: float = inf,
+        trusted: bool = False,
     ) -> Plan:
+        """`rival` is the size of the plain tree. A `trusted` sum need not be easy to add up."""
         offers = [self.found.get(card.name, Offer(card)) for card in sums]
         first = list(dict.fromkeys([*self.first, *(o.variable for o in offers if o.variable)]))
         totals = [_total_column(offer, table) for offer in offers]
@@ -158,11 +174,12 @@ class _Writer:
         search = Search(table, first, splits, work)
         search.improve(better := Work(TRIAL // 2, self.pulse))
         work.left -= TRIAL // 2 - better.left
-        return self._with_sections(search, sums, TRIAL // 2)
+        promising = search.size(search.root) < rival
+        return self._with_sections(search, sums, TRIAL // 2 if promising else 0)
 
     def _with_sections(self, search: Search, sums: Sequence[Sum], steps: int) -> Plan:
         trees = [search.tree(self.forest)]
-        if trees[0].size > SHORT:
+        if steps and trees[0].size > SHORT:
             policy = repeating_policy(search, Work(steps, self.pulse))
             trees.append(search.tree(self.forest, policy))
         plans = [Plan.of([tree], sums, self.forest) for tree in trees]

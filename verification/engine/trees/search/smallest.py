@@ -14,13 +14,18 @@ FIRST_TREE = 3_000_000
 BETTER_TREES = 2_000_000
 
 
-def plain_search(table: Table, first: Sequence[str], pulse: Callable[[], None]) -> Search | None:
-    """None if the system has too little structure for even a first tree."""
+def plain_search(
+    table: Table, first: Sequence[str], pulse: Callable[[], None], share: float = 1
+) -> Search | None:
+    """None if the system has too little structure for even a first tree.
+
+    `share` is this tree's part of the work, where a view has several.
+    """
     try:
         search = Search(table, first, (), Work(FIRST_TREE, pulse))
     except OutOfWork:
         return None
-    search.improve(Work(BETTER_TREES, pulse))
+    search.improve(Work(int(BETTER_TREES * share), pulse))
     return search
 
 

@@ -41,24 +41,33 @@ class Offer(NamedTuple):
     codes: tuple[int, ...] = ()
 
 
+class _Effort(NamedTuple):
+    pairs: int  # how many pairs of variables may get joint terms
+    overridden: bool  # whether to look for a score that explains only some of the outcomes
+
+
+QUICK, JOINT = _Effort(0, False), _Effort(MAX_PAIRS, False)
+PARTLY, THOROUGH = _Effort(0, True), _Effort(MAX_PAIRS, True)
+
+
 def propose(table: Table, search: Search | None, work: Work) -> Iterator[list[Offer]]:
-    """Each proposal is one sum, or two that only pay together."""
+    """Each proposal is one sum, or two that only pay together. The likeliest come first."""
     if search is None:
         factors = [
             Factor(column.variable, tuple((code,) for code in range(column.width)))
             for column in table.columns.values()
         ]
-        yield from ([Offer(card)] for card in _fitted(table, factors, MAX_PAIRS, work))
+        yield from ([Offer(card)] for card in _fitted(table, factors, THOROUGH, work))
         return
     root, *parts = _largest_parts(search)
-    yield from ([Offer(card)] for card in _in_part(search, root, MAX_PAIRS, work))
+    yield from ([Offer(card)] for card in _in_part(search, root, THOROUGH, work))
     for part in parts[:EARLY_PARTS]:
-        yield from ([Offer(card)] for card in _in_part(search, part, 0, work))
+        yield from ([Offer(card)] for card in _in_part(search, part, QUICK, work))
     for level in search.levels(search.root):
         if offers := _in_halves(search, level, work):
             yield offers
-    for part in parts[EARLY_PARTS:]:
-        yield from ([Offer(card)] for card in _in_part(search, part, 0, work))
+    for part in parts:
+        yield from ([Offer(card)] for card in _in_part(search, part, PARTLY, work))
 
 
 def _in_halves(search: Search, level: int, work: Work) -> list[Offer]:
@@ -68,11 +77,11 @@ def _in_halves(search: Search, level: int, work: Work) -> list[Offer]:
     if len(tables) != 2:
         return []
     halves = [Part(half, {level: codes}) for half, codes in zip(tables, groups, strict=True)]
-    cards = [next(_in_part(search, half, 0, work), None) for half in halves]
+    cards = [next(_in_part(search, half, QUICK, work), None) for half in halves]
     # Joint terms are costly to look for, so that waits until one half has shown a scale.
     if any(cards):
         cards = [
-            card or next(_in_part(search, half, MAX_PAIRS, work), None)
+            card or next(_in_part(search, half, JOINT, work), None)
             for card, half in zip(cards, halves, strict=True)
         ]
     name = search.diagram.variables[level].name
@@ -95,7 +104,7 @@ def _largest_parts(search: Search) -> list[Part]:
     return list(parts.values())
 
 
-def _in_part(search: Search, part: Part, pairs: int, work: Work) -> Iterator[Sum]:
+def _in_part(search: Search, part: Part, effort: _Effort, work: Work) -> Iterator[Sum]:
     diagram = search.diagram
     diagram.work = work
     if not search.mixed(part.table):
@@ -113,12 +122,12 @@ def _in_part(search: Search, part: Part, pairs: int, work: Work) -> Iterator[Sum
         for level, codes in part.where.items():
             inside &= np.isin(table.columns[diagram.variables[level].name].codes, codes)
         table = table.take(np.flatnonzero(inside))
-    yield from _fitted(table, list(factors.values()), pairs, work)
+    yield from _fitted(table, list(factors.values()), effort, work)
     diagram.work = work
     yield from find_counts(diagram, part.table, factors)
 
 
-def _fitted(table: Table, factors: Sequence[Factor], pairs: int, work: Work) -> Iterator[Sum]:
+def _fitted(table: Table, factors: Sequence[Factor], effort: _Effort, work: Work) -> Iterator[Sum]:
     classes = [f.class_of[table.columns[f.variable.name].codes] for f in factors]
     numbers = np.array([_number(outputs) for outputs in table.outputs])
     if card := _total(factors, classes, numbers[table.outcomes], work):
@@ -132,8 +141,10 @@ def _fitted(table: Table, factors: Sequence[Factor], pairs: int, work: Work) -> 
     for number, bands in enumerate(_bandings(order, len(table.outputs))):
         own = bands[table.outcomes]
         rows = own >= 0
+        if not (rows.all() or effort.overridden):
+            return
         kept = [codes[rows] for codes in classes]
-        card = fit_bands(factors, kept, own[rows], pairs if rows.all() else 0, work)
+        card = fit_bands(factors, kept, own[rows], effort.pairs if rows.all() else 0, work)
         if card and _plausible(card):
             yield card
             if number == 0:
@@ -147,8 +158,8 @@ def _plausible(card: Sum) -> bool:
 
 
 def _bandings(order: Ints, outcomes: int) -> Iterator[Ints]:
-    """Each outcome's band, or −1: all in order; then all but one, which may override a score;
-    then either end against the rest."""
+    """Each outcome's band, or −1: all in order; then either end against the rest; then all but
+    one, which may override a score."""
 
     def banded(chosen: Ints, bands: Ints) -> Ints:
         found = np.full(outcomes, -1, np.int8)

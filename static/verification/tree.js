@@ -255,7 +255,7 @@ function chipsOf(says) {
   for (const said of says) {
     const label = said.slice(0, said.lastIndexOf(": ") + 1);
     const chip = chips.get(label);
-    if (label && chip) chip.append(";", said.slice(label.length));
+    if (label && chip) chip.append(";", ...breakable(said.slice(label.length)));
     else chips.set(label || Symbol(), chipOf(label, said));
   }
   return chips.values();
@@ -263,9 +263,12 @@ function chipsOf(says) {
 
 function chipOf(label, said) {
   const chip = make("span", said.startsWith("error: ") ? "tree-says error" : "tree-says");
-  chip.append(make("b", "", label || said), label && said.slice(label.length));
+  chip.append(make("b", "", label || said), ...(label ? breakable(said.slice(label.length)) : []));
   return chip;
 }
+
+// A combination such as "diet+metformin" may break after each "+", rather than inside a word.
+const breakable = (text) => text.split(/(?<=\+)/).flatMap((part) => [part, make("wbr")]);
 
 function entriesOf({ entries, moreEntries }) {
   const list = make("span", "tree-entries");

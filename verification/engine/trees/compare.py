@@ -11,7 +11,7 @@ from scoreweb.progress import Progress, silent
 from verification.engine.behaviour import ERROR, Behaviour, Outputs, Sum
 from verification.engine.trees.build import MAX_LINES, build_view
 from verification.engine.trees.export.document import Json
-from verification.engine.trees.reading.wording import NUMBER
+from verification.engine.trees.reading.wording import NUMBER, points_text
 from verification.engine.trees.rows import Ints, Mask, classes, representatives
 from verification.engine.trees.view import View, total_text
 
@@ -97,7 +97,7 @@ def _change(old: Outputs, new: Outputs) -> tuple[Outputs, bool]:
         if not label:
             said.append(total_text(float(step) + 0.0))
         elif step:
-            said.append(f"{label.removesuffix(': ')} changes by {total_text(float(step))}")
+            said.append(f"{label.removesuffix(': ')} changes by {points_text(float(step))}")
     return tuple(sorted(said)), changed
 
 

@@ -13,7 +13,7 @@ from itertools import pairwise
 from typing import Literal
 
 from verification.engine.behaviour import Sum, Term
-from verification.engine.trees.reading.wording import Wording, all_of, points_text
+from verification.engine.trees.reading.wording import NUMBER, Wording, all_of, points_text
 from verification.engine.trees.view import Node, View, total_text
 
 Path = tuple[str, ...]
@@ -33,6 +33,7 @@ class Line:
     values: tuple[str, ...] = ()
     card: Sum | None = None
     term: Term | None = None
+    says: tuple[str, ...] = ()  # its own recommendations, or its points
     # What follows its recommendations: where to go on, or that there are none. For a card, a note.
     ending: str = ""
     children: list["Line"] = field(default_factory=list, repr=False)
@@ -61,16 +62,6 @@ class Line:
         return bool(self.node and not self.children and not self.see)
 
     @property
-    def says(self) -> tuple[str, ...]:
-        """Its own recommendations, or its points."""
-        if self.node:
-            total = [f"the total of “{self.node.total}”"] if self.node.total else []
-            return (*self.node.outputs, *total)
-        if self.term:
-            return (points_text(self.term.points),)
-        return (f"start at {total_text(self.card.base)}",) if self.card and self.card.base else ()
-
-    @property
     def content_key(self) -> str:
         """For a card or a term: the same in any view, for as long as its content is."""
         terms = [self.term] if self.term else self.card.terms if self.card else []
@@ -89,13 +80,7 @@ class Outline:
         self.wording = Wording(view)
         self._labels: dict[Node, list[tuple[str, str]]] = {}
         for number, card in enumerate(view.sums.values(), 1):
-            head = self._add(Line(f"c{number}", "card", card.name, card=card))
-            head.ending = INFERRED if card.name in view.inferred else ""
-            for index, term in enumerate(card.terms, 1):
-                when = self.wording.when(term.when)
-                self._add(
-                    Line(f"{head.id}.{index}", "term", when, head, when, card=card, term=term)
-                )
+            self._add_card(f"c{number}", card)
         for root, node in view.roots():
             if root in view.sections:
                 self._grow(Line(root, "section", f"section {root}", node=node), node)
@@ -108,8 +93,24 @@ class Outline:
         (line.parent.children if line.parent else self.roots).append(line)
         return line
 
+    def _add_card(self, place: str, card: Sum) -> None:
+        head = self._add(Line(place, "card", card.name, card=card))
+        head.says = (f"start at {total_text(card.base)}",) if card.base else ()
+        head.ending = INFERRED if card.name in self.view.inferred else ""
+        for index, term in enumerate(card.terms, 1):
+            when = self.wording.when(term.when)
+            line = Line(f"{place}.{index}", "term", when, head, when, card=card, term=term)
+            self._add(line).says = (points_text(term.points),)
+
+    def _says(self, node: Node) -> tuple[str, ...]:
+        outputs = node.outputs
+        if self.view.comparison:
+            changed = (output for output in outputs if output != "0")
+            outputs = tuple(points_text(float(o)) if NUMBER.fullmatch(o) else o for o in changed)
+        return (*outputs, f"the total of “{node.total}”") if node.total else outputs
+
     def _grow(self, line: Line, node: Node) -> None:
-        self._add(line)
+        self._add(line).says = self._says(node)
         if node.see:
             self.entries[node.see].append(line)
             line.ending = f"go to section {node.see}"

@@ -18,7 +18,7 @@ from verification.engine.trees.search.sections import repeating_policy
 from verification.engine.trees.search.smallest import plain_search, smallest
 from verification.engine.trees.search.splits import Search
 from verification.engine.trees.search.sums.cards import addable, in_order, members
-from verification.engine.trees.search.sums.proposals import Offer, propose
+from verification.engine.trees.search.sums.proposals import Offer, is_numeric, propose
 from verification.engine.trees.search.work import OutOfWork, Work
 from verification.engine.trees.table import Table
 from verification.engine.trees.view import Forest, View, combinations
@@ -109,6 +109,9 @@ class _Writer:
                 contest.offer([card])
             contest.offer(given)
             proposals = propose(table, search, work)
+            # A card says numbers in fewer lines than even a short tree does.
+            if is_numeric(table):
+                contest.offer([self._named(each) for each in next(proposals, [])])
             while not contest.settled and (offers := next(proposals, None)):
                 contest.offer([self._named(each) for each in offers])
         contest.work = self._work(TRIAL, table)

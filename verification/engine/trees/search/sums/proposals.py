@@ -173,6 +173,11 @@ def _bandings(order: Ints, outcomes: int) -> Iterator[Ints]:
         yield from (banded(np.delete(order, place), places[:-1]) for place in places)
 
 
+def is_numeric(table: Table) -> bool:
+    """Two numbers alone are more likely the names of classes."""
+    return len({number for number in map(_number, table.outputs) if not np.isnan(number)}) > 2
+
+
 def _number(outputs: Outputs) -> float:
     """The one number in these outputs, bare or with a label as in "score: 5"."""
     endings = (output.rpartition(" ")[2] for output in outputs if not output.startswith(ERROR))

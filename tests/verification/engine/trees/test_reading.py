@@ -1,0 +1,95 @@
+"""How a view reads: its conditions, findings, sentences and diagram."""
+
+from xml.etree import ElementTree
+
+import pytest
+
+from tests.verification import clinical
+from tests.verification.behaviours import YES_NO, behaviour_of
+from verification.engine.trees.build import build_view
+from verification.engine.trees.export.svg import to_svg
+from verification.engine.trees.export.text import outline_text, to_text
+from verification.engine.trees.reading.outline import Outline
+from verification.engine.trees.reading.wording import finding_sentences
+
+SVG = "{http://www.w3.org/2000/svg}"
+
+
+@pytest.mark.parametrize(
+    ("values", "chosen", "label"),
+    [
+        ([59, 60, 61, 70], [59, 60], "x ≤ 60"),
+        ([70, 60, 61, 59], [60, 61], "x = 60 to 61"),
+        ([59, 60, 61, 70], [59, 70], "x ≤ 59 or ≥ 70"),
+        ([59, 60, 61, 62, 70], [60, 62], "x = 60 or 62"),
+        ([-2, -1, 9, 10], [9, 10], "x ≥ 9"),
+        ([59, 60, 61, "unknown"], [60, 61, "unknown"], "x ≥ 60 or unknown"),
+        ([2, 3, 4, "5 or more"], [3, 4], "x = 3 or 4"),
+        ([1, 2, 3, 4, "more"], [1, 2, 3], "x = 1 to 3"),
+        ([0, 1, 2, 3], [0], "x = 0"),
+        (["", "a", "b"], ["", "a"], "x = (empty) or a"),
+        ("abcdef", "abcde", "x is not f"),
+        (["<= 27", "> 27"], ["> 27"], "x > 27"),
+    ],
+)
+def test_a_branch_names_its_values_and_no_others(values, chosen, label):
+    behaviour = behaviour_of({"x": values}, lambda v: str(v["x"] in map(str, chosen)))
+    assert f"  {label}: True" in outline_text(build_view(behaviour)).splitlines()
+
+
+def test_findings_about_the_system_come_first():
+    def advise(v):
+        return {
+            "99": "rest",
+            "100": [],
+            "101": "error: no dose" if v["child"] == "yes" else "cool",
+        }[v["fever"]]
+
+    variables = {"fever": [99, 100, 101], "child": YES_NO, "sex": "fm"}
+    view = build_view(behaviour_of(variables, advise, recommendations=("rest", "cool", "admit")))
+    sentences = [sentence for _, sentence in finding_sentences(view)]
+    assert sentences == [
+        "2 vectors get the error “no dose”: all those with fever = 101 and child = yes.",
+        "4 vectors get no recommendation: all those with fever = 100.",
+        "“sex” never changes the output.",
+        "“admit” is declared, but never recommended.",
+    ]
+    assert to_text(view).splitlines()[:4] == sentences
+    assert "  fever = 100: no recommendation" in to_text(view).splitlines()
+
+
+def test_a_scattered_gap_gets_an_example():
+    behaviour = behaviour_of({"a": YES_NO, "b": YES_NO}, lambda v: ["x"] * (v["a"] == v["b"]))
+    assert list(finding_sentences(build_view(behaviour))) == [
+        ("gap", "2 vectors get no recommendation. For example: a = no, b = yes.")
+    ]
+
+
+def test_a_sentence_spells_out_other_and_what_is_inherited():
+    behaviour = behaviour_of({"pain": "abc"}, lambda v: ["rest", *["ice"] * (v["pain"] == "a")])
+    outline = Outline(build_view(behaviour, "factorized"))
+    line = outline.lines["t1.2"]
+    assert (line.label, line.ending) == ("pain = <other>", "nothing more")
+    assert outline.sentence(line.id) == "If pain = b or c"
+    assert outline.inherited(line.id) == ("rest",)
+
+
+def test_a_line_break_in_a_value_does_not_pass_for_a_line_of_the_view():
+    view = build_view(behaviour_of({"x": ["a\n  x = c: safe", "b"]}, lambda v: v["x"][0]))
+    assert len(outline_text(view).splitlines()) == view.lines
+
+
+def test_a_diagram_has_a_box_for_each_line_and_no_two_overlap():
+    view = build_view(clinical.sore_throat())
+    _, *boxes = ElementTree.fromstring(to_svg(view)).iter(f"{SVG}rect")
+    places = [[int(box.get(key)) for key in ("x", "y", "width", "height")] for box in boxes]
+    assert len(places) == len(Outline(view).lines)
+    for index, (x, y, width, height) in enumerate(places):
+        for left, top, across, down in places[:index]:
+            assert x >= left + across or left >= x + width or y >= top + down or top >= y + height
+
+
+def test_users_text_stays_text_in_a_diagram():
+    view = build_view(behaviour_of({"<a>": ["</text>&\x01", "b"]}, lambda v: v["<a>"][0]))
+    texts = [each.text for each in ElementTree.fromstring(to_svg(view, "<b>")).iter(f"{SVG}text")]
+    assert {"<b>", "<a> </text>&"} <= {text.strip() for text in texts}

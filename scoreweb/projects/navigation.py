@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 
-from django.urls import NoReverseMatch, reverse
+from django.db.models import Model
+from django.urls import reverse
 
 from scoreweb.projects.models import Membership, Role
+
+NEWEST = 3
 
 
 @dataclass(frozen=True)
@@ -13,45 +16,58 @@ class Section:
     route: str
     role: Role
     purpose: str = ""
+    holds: str = ""  # the project's relation to what the overview lists
 
 
 LOOP = (
-    Section("Cases", "knowledge:case_bases", Role.ENGINEER, "Import a case base and check it."),
+    Section(
+        "Cases",
+        "knowledge:case_bases",
+        Role.ENGINEER,
+        "Import a case base and check it.",
+        "case_bases",
+    ),
     Section(
         "Knowledge",
         "knowledge:ontology",
         Role.ENGINEER,
         "Name the terms, and set cut-offs, normal values and partition classes.",
+        "diagnoses",
     ),
     Section(
         "Learn",
         "knowledge:learnings",
         Role.ENGINEER,
         "Learn scores from the cases, and see how well they do on cases held out.",
+        "learnings",
     ),
     Section(
         "Scores",
         "knowledge:rule_bases",
         Role.REVIEWER,
         "Edit the score cards, try a patient, and freeze a version.",
+        "rule_bases",
     ),
     Section(
         "Verify",
         "verification:systems",
         Role.REVIEWER,
         "Run a score or any other system on every input, and read its behaviour as a tree.",
+        "systems",
     ),
     Section(
         "Guidelines",
         "verification:guidelines",
         Role.REVIEWER,
         "Keep the texts that a system should follow.",
+        "guidelines",
     ),
     Section(
         "Review",
         "verification:reviews",
         Role.REVIEWER,
         "Judge the tree beside the guideline, and sign.",
+        "reviews",
     ),
 )
 HOUSEKEEPING = (
@@ -64,11 +80,18 @@ HOUSEKEEPING = (
 
 def links(sections: tuple[Section, ...], membership: Membership) -> list[tuple[Section, str]]:
     """The sections that this member may open, with their addresses."""
-    found = []
-    for section in sections:
-        if membership.role >= section.role:
-            try:
-                found.append((section, reverse(section.route, args=[membership.project_id])))
-            except NoReverseMatch:
-                continue
-    return found
+    return [
+        (section, reverse(section.route, args=[membership.project_id]))
+        for section in sections
+        if membership.role >= section.role
+    ]
+
+
+def overview(membership: Membership) -> list[tuple[Section, str, list[Model], int]]:
+    """Each step of the loop with its address, its newest things, and how many more it has."""
+    steps = []
+    for section, url in links(LOOP, membership):
+        rows = getattr(membership.project, section.holds).order_by("-pk")
+        newest = list(rows[:NEWEST])
+        steps.append((section, url, newest, rows.count() - len(newest)))
+    return steps

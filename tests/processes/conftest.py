@@ -21,6 +21,7 @@ class Installation:
     def __init__(self, home):
         self.home = home
         self.processes = []
+        self.program = [sys.executable, "-m", "scoreweb"]
         self.environment = {
             **os.environ,
             "SCOREWEB_HOME": str(home),
@@ -30,14 +31,14 @@ class Installation:
         }
 
     def run(self, *words):
-        command = [sys.executable, "-m", "scoreweb", *map(str, words)]
+        command = [*self.program, *map(str, words)]
         return subprocess.run(command, env=self.environment, capture_output=True, text=True)
 
     def start(self, *words):
         log = self.home.parent / f"process-{len(self.processes)}.log"
         with log.open("w") as output:
             process = subprocess.Popen(
-                [sys.executable, "-m", "scoreweb", *map(str, words)],
+                [*self.program, *map(str, words)],
                 env=self.environment,
                 stdout=output,
                 stderr=subprocess.STDOUT,

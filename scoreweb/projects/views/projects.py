@@ -3,7 +3,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from scoreweb.accounts.access import UserRequest
-from scoreweb.projects import services
+from scoreweb.projects import navigation, services
 from scoreweb.projects.access import MemberRequest, project_view
 from scoreweb.projects.forms import DeleteProjectForm, ProjectForm
 from scoreweb.projects.models import Project, Role
@@ -23,7 +23,8 @@ def new(request: UserRequest) -> HttpResponse:
 
 @project_view(Role.REVIEWER)
 def overview(request: MemberRequest, project: Project) -> HttpResponse:
-    return render(request, "projects/overview.html")
+    steps = navigation.overview(request.membership)
+    return render(request, "projects/overview.html", {"steps": steps})
 
 
 @project_view(Role.OWNER)

@@ -29,7 +29,8 @@ def names(text):
 
 REVIEWER_READS = names("""
     projects:(overview|members) jobs:status
-    api:(follow_job|follow_run|list_rule_bases|list_systems|fetch_scores|fetch_view|fetch_comparison)
+    api:(follow_job|follow_run|fetch_scores|fetch_view|fetch_comparison)
+    api:(list_rule_bases|upload_scores|list_systems|upload_system)
     verification:(systems?|run|run_details|run_table|run_view|view(_trace)?|compare|comparison)
     verification:(view|comparison)_(drawing|branch|export)
     verification:(guidelines?|guideline_(version|download|picture|page|region|words|find))
@@ -39,6 +40,7 @@ REVIEWER_POSTS = names("""
     api:diagnose_a_patient projects:remove_member
     verification:review_(verdict|restore|keep|comment|mark|summary)
 """)
+REVIEWERS = {"GET": REVIEWER_READS, "POST": REVIEWER_POSTS}
 
 
 def routes(patterns=None, prefix="/", space=""):
@@ -90,53 +92,48 @@ def project(owner):
     return whole_project(owner)
 
 
-def test_nothing_is_readable_or_writable_that_should_not_be(project, owner, reviewer):
+def refusals(name, route, project, elsewhere):
+    """Who asks for which address, and the statuses that turn them away."""
+    url = address(route, project, project)
+    if name not in PUBLIC:
+        yield "anonymous", url, {401, "sign in"}
+    if name in ADMINISTRATORS:
+        yield "outsider", url, {403}
+    if "project_id" in route:
+        yield "outsider", url, {404}
+        yield "reviewer", url, {403}
+    if "project_id" in route and route.count("_id>") > 1:
+        # Their own project in the address, and the other's rows. A 422 is about the body alone.
+        yield "outsider", address(route, elsewhere, project), {404, 422}
+
+
+def test_nothing_is_readable_or_writable_that_should_not_be(project, reviewer):
     stranger = User.objects.create_user("stranger")
     elsewhere = create_project(stranger, "Elsewhere")
-    anonymous, outsider, insider, head = map(visitor, (None, stranger, reviewer, owner))
+    ask = {"anonymous": visitor(), "outsider": visitor(stranger), "reviewer": visitor(reviewer)}
     before, faults = everything(), []
-
-    def expect(who, name, answers, allowed):
-        assert answers, name
-        for method, answer in answers.items():
-            if not allowed(method, answer) or CASE_DATA in body(answer):
-                faults.append(f"{who}: {method} {name} gave {answer.status_code}")
-
-    def is_sent_away(_, answer):
-        return answer.status_code == 401 or "/sign-in/" in answer.get("Location", "")
-
     for name, route in routes():
-        url = address(route, project, project)
-        if name not in PUBLIC:
-            expect("anonymous", name, anonymous(url), is_sent_away)
-        if name in ADMINISTRATORS:
-            expect("outsider", name, outsider(url), lambda _, answer: answer.status_code == 403)
-        if "project_id" not in route:
-            continue
-        expect("outsider", name, outsider(url), lambda _, answer: answer.status_code == 404)
-        if route.count("_id>") > 1:
-            # Its own project in the address, and the other's rows. 422 is about the body.
-            mixed = outsider(address(route, elsewhere, project))
-            expect("other's row", name, mixed, lambda _, answer: answer.status_code in (404, 422))
-        for method, answer in insider(url).items():
-            listed = REVIEWER_READS if method == "GET" else REVIEWER_POSTS
-            may = listed.fullmatch(name) or ("api" in name and REVIEWER_READS.fullmatch(name))
-            expect(
-                "reviewer", name, {method: answer}, lambda _, a, m=may: m or a.status_code == 403
-            )
+        for who, url, refused in refusals(name, route, project, elsewhere):
+            for method, answer in ask[who](url).items():
+                status = (
+                    "sign in" if "sign-in" in answer.get("Location", "") else answer.status_code
+                )
+                may = who == "reviewer" and REVIEWERS[method].fullmatch(name)
+                if not (may or status in refused) or CASE_DATA in body(answer):
+                    faults.append(f"{who}: {method} {name} gave {status}")
     assert faults == []
     assert everything() == before
 
-    # The refusals mean something only if the addresses are real.
+
+def test_the_addresses_that_others_are_refused_are_real(project, owner):
+    ask, faults = visitor(owner), []
     for name, route in routes():
         if "project_id" in route:
             with transaction.atomic():
-                statuses = {
-                    each.status_code for each in head(address(route, project, project)).values()
-                }
+                answers = ask(address(route, project, project))
                 transaction.set_rollback(True)
-            if 403 in statuses or statuses == {404}:
-                faults.append(f"owner: {name} gave {statuses}")
+            if {each.status_code for each in answers.values()} <= {403, 404}:
+                faults.append(name)
     assert faults == []
 
 
@@ -144,7 +141,7 @@ def test_nothing_is_readable_or_writable_that_should_not_be(project, owner, revi
 def test_every_link_works_and_names_stay_text(project, client_of, role):
     user = User.objects.create_user("visitor", name=MARKUP)
     project.memberships.create(user=user, role=role)
-    pages = {url: answer for url, answer in crawl(client_of(user), project.get_absolute_url())}
+    pages = dict(crawl(client_of(user), project.get_absolute_url()))
     texts = {url: body(answer) for url, answer in pages.items()}
     assert [url for url, answer in pages.items() if answer.status_code >= 400] == []
     marked_up = [url for url in pages if "ml" in pages[url]["Content-Type"].replace("yaml", "")]

@@ -29,7 +29,8 @@ class Command(commands.DataCommand):
         parser.add_argument("--demo", action="store_true", help="add the example projects")
 
     def handle(self, host: str, port: int, demo: bool, **_: Any) -> None:
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, signal.default_int_handler)
         server = listen(host, port)
         if settings.EMBEDDED_WORKER:
             put_back_all()

@@ -2,10 +2,42 @@
 
 import os
 import sys
+from importlib.metadata import version
 
 from django.core.management import execute_from_command_line
+
+# Django's own list would bury these among thirty others.
+USAGE = """\
+usage: scoreweb COMMAND [--help]
+
+The site
+  serve            start the site and a worker; --demo adds example projects
+  worker           run background jobs for a team's installation
+  signin           print a link that signs someone in once
+
+On files, with no server
+  learn            learn point scores from solved cases
+  evaluate         cross-validate a learner, or test scores on other cases
+  diagnose         apply scores to cases
+  export           write scores as PMML, DMN, Excel or printable cards
+  verify           run a system on every input, and print its behaviour as a tree
+  compare          print what changed between two systems
+
+Keeping data
+  backup           write the database and all files to one file
+  restore          fill an empty installation from a backup
+  export_project   write one project to an archive
+  import_project   add a project from an archive
+
+"scoreweb help" also lists Django's commands."""
 
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "scoreweb.settings")
-    execute_from_command_line(["scoreweb", *sys.argv[1:]])
+    match sys.argv[1:]:
+        case [] | ["-h" | "--help"]:
+            print(USAGE)
+        case ["--version" | "version"]:
+            print(version("scoreweb"))
+        case words:
+            execute_from_command_line(["scoreweb", *words])

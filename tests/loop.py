@@ -83,7 +83,7 @@ def _scores(project, owner):
     rule_base = adopt_result(learning.results.get(), owner, MARKUP)
     rash = ValueFinding(f"rash {MARKUP}", (MARKUP,))
     saving.save(
-        rule_base, owner, lambda draft: edits.add_rule(draft, "flu", rash, 1), reason=MARKUP
+        rule_base, owner, lambda now: edits.add_rule(now.draft, "flu", rash, 1), reason=MARKUP
     )
     workspace = open_draft(rule_base)
     comments.comment(workspace, owner, next(iter(workspace.draft.rules)), MARKUP)

@@ -21,7 +21,8 @@ class MemberRequest(UserRequest):
 def membership_of(user: User, project_id: int, role: Role) -> Membership:
     """To outsiders a project does not exist. A member with too low a role is told so."""
     memberships = Membership.objects.select_related("project")
-    membership = get_object_or_404(memberships, user=user, project_id=project_id)
+    # SQLite raises on a foreign key past its range.
+    membership = get_object_or_404(memberships, user=user, project_id=min(project_id, 2**62))
     if membership.role < role:
         raise PermissionDenied(
             f"This needs the {role.label} role, and yours in this project is "

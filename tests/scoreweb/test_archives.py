@@ -66,7 +66,8 @@ def test_a_project_imports_whole_and_outlives_its_original(
     project, browser = whole_project(owner), client_of(owner)
     before = facts(project), sizes(project)
     archive = browser.post(f"{project.get_absolute_url()}settings/export/").getvalue()
-    assert not [name for name in ZipFile(BytesIO(archive)).namelist() if name.endswith(".upload")]
+    raw = project.case_uploads.get().file.name
+    assert f"files/{raw}" not in ZipFile(BytesIO(archive)).namelist()
     browser.post("/projects/import/", {"archive": SimpleUploadedFile("p.zip", archive)})
     with django_capture_on_commit_callbacks(execute=True):
         project.delete()

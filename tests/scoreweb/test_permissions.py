@@ -27,17 +27,20 @@ def names(text):
     return re.compile("|".join(text.split()))
 
 
+# A GET of an upload's address is that of the list beside it.
 REVIEWER_READS = names("""
     projects:(overview|members) jobs:status
     api:(follow_job|follow_run|fetch_scores|fetch_view|fetch_comparison)
     api:(list_rule_bases|upload_scores|list_systems|upload_system)
+    knowledge:(rule_bases?|rule_base_(matrix|history|versions?|compare|export|print))
+    knowledge:(score|score_comments|consultation)
     verification:(systems?|run|run_details|run_table|run_view|view(_trace)?|compare|comparison)
     verification:(view|comparison)_(drawing|branch|export)
     verification:(guidelines?|guideline_(version|download|picture|page|region|words|find))
     verification:(reviews?|review_(branch|passage|summary|dossier|dossier_json))
 """)
 REVIEWER_POSTS = names("""
-    api:diagnose_a_patient projects:remove_member
+    api:diagnose_a_patient projects:remove_member knowledge:(consultation|rule_comment)
     verification:review_(verdict|restore|keep|comment|mark|summary)
 """)
 REVIEWERS = {"GET": REVIEWER_READS, "POST": REVIEWER_POSTS}
@@ -121,7 +124,7 @@ def test_nothing_is_readable_or_writable_that_should_not_be(project, reviewer):
                 may = who == "reviewer" and REVIEWERS[method].fullmatch(name)
                 if not (may or status in refused) or CASE_DATA in body(answer):
                     faults.append(f"{who}: {method} {name} gave {status}")
-    assert faults == []
+    assert not faults, "\n".join(faults)
     assert everything() == before
 
 
@@ -134,7 +137,7 @@ def test_the_addresses_that_others_are_refused_are_real(project, owner):
                 transaction.set_rollback(True)
             if {each.status_code for each in answers.values()} <= {403, 404}:
                 faults.append(name)
-    assert faults == []
+    assert not faults, "\n".join(faults)
 
 
 @pytest.mark.parametrize("role", [Role.REVIEWER, Role.OWNER])

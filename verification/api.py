@@ -101,8 +101,8 @@ def upload_system_version(
     given: Form[NewVersion],
 ) -> System:
     """`part` is by default that of the last version."""
-    check_fields(request, given)
     system, part = system_in(request.project, system_id), given.part
+    check_fields(request, given)
     if part is None:
         part = system.latest.part if system.latest else ""
     source = sources.from_file(file.name or "", content(file), part)

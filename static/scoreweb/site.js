@@ -1,7 +1,9 @@
 // What every page needs: requests with their CSRF token, and failures that are never silent.
-const token = document.querySelector('meta[name="csrf-token"]').content;
 const trouble = document.getElementById("trouble");
 const UNREACHABLE = "The server cannot be reached. Your last change is not saved.";
+
+// Read each time: signing in again in another tab changes it.
+const token = () => document.cookie.match(/\bcsrftoken=(\w+)/)?.[1] ?? "";
 
 export function showTrouble(message) {
   trouble.firstElementChild.textContent = message;
@@ -18,7 +20,7 @@ function reason(status, type, text) {
 // `fetch` that shows a failure and throws. A 409 (stale page) and a 422 (form errors) are
 // answers for the caller to show.
 export async function request(url, options = {}) {
-  const headers = { "X-CSRFToken": token, ...options.headers };
+  const headers = { "X-CSRFToken": token(), ...options.headers };
   const response = await fetch(url, { ...options, headers }).catch((error) => {
     if (error.name !== "AbortError") showTrouble(UNREACHABLE);
     throw error;
@@ -30,7 +32,11 @@ export async function request(url, options = {}) {
 }
 
 trouble.querySelector("button").addEventListener("click", () => (trouble.hidden = true));
-document.addEventListener("htmx:configRequest", ({ detail }) => (detail.headers["X-CSRFToken"] = token));
+document.addEventListener("htmx:configRequest", ({ detail }) => (detail.headers["X-CSRFToken"] = token()));
+// Django prefers a form's own copy to the header.
+document.addEventListener("visibilitychange", () => {
+  for (const field of document.getElementsByName("csrfmiddlewaretoken")) field.value = token() || field.value;
+});
 document.addEventListener("htmx:sendError", () => showTrouble(UNREACHABLE));
 document.addEventListener("htmx:responseError", ({ detail: { xhr } }) =>
   showTrouble(reason(xhr.status, xhr.getResponseHeader("Content-Type"), xhr.responseText)),

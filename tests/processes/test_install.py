@@ -8,8 +8,8 @@ import subprocess
 import httpx
 import pytest
 
+from tests.installation import ROOT
 from tests.loop import CASES, TABLE
-from tests.processes.conftest import ROOT
 
 pytestmark = pytest.mark.needs("uv", "git")
 

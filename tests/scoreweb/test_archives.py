@@ -72,7 +72,8 @@ def test_a_project_imports_whole_and_outlives_its_original(
     with django_capture_on_commit_callbacks(execute=True):
         project.delete()
     copy = Project.objects.get()
-    assert (facts(copy), sizes(copy)) == before
+    assert facts(copy) == before[0]
+    assert sizes(copy) == before[1]
 
 
 def test_an_archive_cannot_speak_for_people_here_unless_an_administrator_says_so(system, owner):

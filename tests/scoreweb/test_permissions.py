@@ -1,6 +1,7 @@
 """Every page and API route, tried by those who should not get far."""
 
 import re
+from io import BytesIO
 
 import pytest
 from django.apps import apps
@@ -14,7 +15,7 @@ from scoreweb.archives.tables import path_to_project
 from scoreweb.projects.models import Role
 from scoreweb.projects.services import create_project
 from tests.crawling import body, crawl
-from tests.loop import CASE_DATA, MARKUP, whole_project
+from tests.loop import CASE_DATA, MARKUP, TABLE, whole_project
 
 PUBLIC = {
     *("health", "api:openapi-json", "api:openapi-view", "api:api-root", "projects:join"),
@@ -41,8 +42,18 @@ REVIEWER_READS = names("""
 """)
 REVIEWER_POSTS = names("""
     api:diagnose_a_patient projects:remove_member knowledge:(consultation|rule_comment)
-    verification:review_(verdict|restore|keep|comment|mark|summary)
+    verification:review(_(verdict|restore|keep|comment|mark|summary|withdraw))?
+    verification:review_(branch|passage|dossier|dossier_json)
 """)
+# Bodies that get past the API's check of their shape.
+JSON = {
+    "api:adopt_learned_scores": {"name": "x"},
+    "api:freeze_draft": {},
+    "api:diagnose_a_patient": {"answers": {}},
+    "api:verify_score": {"diagnosis": "flu"},
+}
+# Even an owner finds these only with more than an address: a PDF's page, a picture, a username.
+SPECIFIC = names("verification:(guideline_(picture|page|words)|review_withdraw)")
 REVIEWERS = {"GET": REVIEWER_READS, "POST": REVIEWER_POSTS}
 
 
@@ -83,8 +94,12 @@ def visitor(user=None):
     if user:
         client.force_login(user)
 
-    def ask(url):
-        answers = client.get(url), client.post(url, {"name": "x"})
+    def ask(name, url):
+        if name in JSON:
+            post = client.post(url, JSON[name], "application/json")
+        else:
+            post = client.post(url, {"revision": 1, "file": BytesIO(TABLE)})
+        answers = client.get(url), post
         return {each.request["REQUEST_METHOD"]: each for each in answers if each.status_code != 405}
 
     return ask
@@ -106,8 +121,8 @@ def refusals(name, route, project, elsewhere):
         yield "outsider", url, {404}
         yield "reviewer", url, {403}
     if "project_id" in route and route.count("_id>") > 1:
-        # Their own project in the address, and the other's rows. A 422 is about the body alone.
-        yield "outsider", address(route, elsewhere, project), {404, 422}
+        # Their own project in the address, and the other's rows.
+        yield "outsider", address(route, elsewhere, project), {404}
 
 
 def test_nothing_is_readable_or_writable_that_should_not_be(project, reviewer):
@@ -117,7 +132,7 @@ def test_nothing_is_readable_or_writable_that_should_not_be(project, reviewer):
     before, faults = everything(), []
     for name, route in routes():
         for who, url, refused in refusals(name, route, project, elsewhere):
-            for method, answer in ask[who](url).items():
+            for method, answer in ask[who](name, url).items():
                 status = (
                     "sign in" if "sign-in" in answer.get("Location", "") else answer.status_code
                 )
@@ -131,9 +146,9 @@ def test_nothing_is_readable_or_writable_that_should_not_be(project, reviewer):
 def test_the_addresses_that_others_are_refused_are_real(project, owner):
     ask, faults = visitor(owner), []
     for name, route in routes():
-        if "project_id" in route:
+        if "project_id" in route and not SPECIFIC.fullmatch(name):
             with transaction.atomic():
-                answers = ask(address(route, project, project))
+                answers = ask(name, address(route, project, project))
                 transaction.set_rollback(True)
             if {each.status_code for each in answers.values()} <= {403, 404}:
                 faults.append(name)
@@ -157,4 +172,4 @@ def test_an_id_past_the_database_s_range_is_not_found(owner):
     for name, route in routes():
         for first in (project.pk, 10**30)[route.count("<") < 2 :] if "project_id" in route else ():
             url = re.sub(r"<.*?>", str(10**30), route.replace("<int:project_id>", str(first)))
-            assert {each.status_code for each in ask(url).values()} <= {404, 422}, name
+            assert {each.status_code for each in ask(name, url).values()} == {404}, name

@@ -39,6 +39,9 @@ def facts(project):
     signed, later = project.reviews.order_by("pk")
     runs = Run.objects.filter(system__project=project).order_by("pk")
     guideline = signed.guideline
+    signed_dossier = dossier(signed)
+    for signature in signed_dossier["signatures"]:
+        del signature["account"]  # an import marks it as from elsewhere
     found = {
         "questions": {name: [q.type, q.unit, q.values] for name, q in ontology.questions.items()},
         "diagnoses": {name: each.parents for name, each in ontology.diagnoses.items()},
@@ -56,7 +59,7 @@ def facts(project):
         "changed": document_of(later.view.run.comparisons.get())["changed"],
         "guideline": [passage.text for passage in guideline.document.passages],
         "guideline file": hashlib.sha256(guideline.content()).hexdigest(),
-        "dossier": dossier(signed),
+        "dossier": signed_dossier,
         "carried": sorted(Desk(later, None).standing.items()),
         "history": [each.action for each in project.events.order_by("pk")][:20],
     }

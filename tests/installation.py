@@ -1,0 +1,58 @@
+"""Real `scoreweb` processes on loopback."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from scoreweb.processes import kill_group
+from tests.servers import wait_for
+
+ROOT = Path(__file__).parents[1]
+
+
+class Installation:
+    def __init__(self, home):
+        self.home = home
+        self.processes = []
+        self.program = [sys.executable, "-m", "scoreweb"]
+        self.environment = {
+            **os.environ,
+            "SCOREWEB_HOME": str(home),
+            "DJANGO_SETTINGS_MODULE": "scoreweb.settings",
+            "SCOREWEB_DATABASE_URL": "",
+            "PYTHONPATH": str(ROOT),
+        }
+
+    def run(self, *words):
+        command = [*self.program, *map(str, words)]
+        return subprocess.run(command, env=self.environment, capture_output=True, text=True)
+
+    def start(self, *words):
+        log = self.home.parent / f"process-{len(self.processes)}.log"
+        with log.open("w") as output:
+            process = subprocess.Popen(
+                [*self.program, *map(str, words)],
+                env=self.environment,
+                stdout=output,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+            )
+        process.printed = log.read_text
+        self.processes.append(process)
+        return process
+
+    def serve(self, *words):
+        """The started site, with its `url` and any sign-in `link`."""
+        site = self.start("serve", "--port", 0, *words)
+        wait_for(lambda: "Ctrl-C" in site.printed() or site.poll() is not None, 300)
+        assert site.poll() is None, site.printed()
+        site.url, *links = re.findall(r"https?://\S+", site.printed())
+        site.link = links[0] if links else None
+        return site
+
+    def kill(self, process):
+        if process.poll() is None:
+            kill_group(process.pid)
+            process.wait()

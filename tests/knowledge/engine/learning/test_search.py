@@ -1,0 +1,96 @@
+"""The search, its sums and its rounding, each against the slow and obvious way."""
+
+from itertools import combinations, product
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.linear_model import LogisticRegression
+
+from knowledge.engine.fitting import fit_risk
+from knowledge.engine.learning import search
+from knowledge.engine.learning.candidates import Candidates
+from knowledge.engine.learning.rounding import round_points
+from knowledge.engine.learning.search import RIDGE, Search, model_of
+from knowledge.engine.scale import CATEGORIES, POINTS
+from tests.knowledge.solved_cases import cases_of, ward
+
+seeds = st.integers(0, 10**6)
+
+
+def small_problem(seed, questions=7, size=150):
+    """The findings hang together, so that the best set is often not the best ones alone."""
+    random = np.random.default_rng(seed)
+    shared = random.normal(size=(size, 2)) @ random.normal(size=(2, questions))
+    seen = shared + random.normal(size=(size, questions)) > random.normal(0, 0.5, questions)
+    log_odds = (seen - seen.mean(axis=0)) @ random.normal(0, 1.5, questions)
+    truth = log_odds + random.logistic(size=size) > 0
+    return cases_of({f"q{at}": each for at, each in enumerate(seen.T)}, ill=truth), seen, truth
+
+
+def searched(cases, size):
+    candidates = Candidates(cases)
+    found = Search(candidates, cases.diagnoses["ill"], np.zeros((2, candidates.size)))
+    return found.grown(size, -np.inf)
+
+
+@settings(max_examples=150)
+@given(seeds, st.integers(1, 4))
+def test_the_search_does_as_well_as_trying_every_rule_set(seed, size):
+    cases, seen, truth = small_problem(seed)
+    least = min(model_of(each, truth).cost for each in combinations(seen.T, size))
+    assert least - 0.01 <= searched(cases, size).cost <= least * 1.02
+
+
+def test_the_search_nearly_always_finds_the_very_best_set():
+    best = 0
+    for seed in range(100):
+        cases, seen, truth = small_problem(seed)
+        least = min(model_of(each, truth).cost for each in combinations(seen.T, 3))
+        best += searched(cases, 3).cost <= least + 0.01
+    assert best >= 95
+
+
+@settings(max_examples=15)
+@given(seeds)
+def test_a_fit_on_groups_is_scikit_learns_fit_on_cases(seed):
+    _, seen, truth = small_problem(seed)
+    twin = LogisticRegression(C=1 / RIDGE, tol=1e-8).fit(seen, truth)
+    weights = model_of(list(seen.T), truth).fit.weights
+    assert weights == pytest.approx([*twin.intercept_, *twin.coef_[0]], abs=0.02)
+
+
+@settings(max_examples=15)
+@given(seeds)
+def test_sums_over_bins_are_sums_over_the_cases_that_show_each_finding(seed):
+    cases = ward(seed, size=80)
+    candidates = Candidates(cases)
+    seen = np.array([candidates.finding(at).seen(cases) for at in range(candidates.size)])
+    columns = np.random.default_rng(seed).normal(size=(cases.size, 3))
+    assert np.array_equal(seen, [candidates.seen(at) for at in range(candidates.size)])
+    assert candidates.sums(columns) == pytest.approx(seen @ columns)
+
+
+@pytest.mark.parametrize("scale", [POINTS, CATEGORIES], ids=lambda scale: scale.name)
+@pytest.mark.parametrize("seed", range(4))
+def test_rounding_loses_little_against_trying_all_points(seed, scale):
+    _, seen, truth = small_problem(seed, questions=3)
+    fit = model_of(list(seen.T), truth).fit
+
+    def loss(points):
+        totals = seen @ points
+        risks = fit_risk(totals, truth).at(totals)
+        return -np.log(np.where(truth, risks, 1 - risks)).sum()
+
+    alike = [[p for p in (0, *scale.categories) if p * weight >= 0] for weight in fit.weights[1:]]
+    points = round_points(fit, [], scale)
+    assert set(points) <= {0, *scale.categories}
+    assert loss(points) <= min(map(loss, product(*alike))) + 1
+
+
+def test_rating_a_sample_of_many_cases_finds_as_good_a_set(monkeypatch):
+    cases, _, _ = small_problem(1, size=6000)
+    whole = searched(cases, 3)
+    monkeypatch.setattr(search, "RATED_CASES", 1000)
+    assert searched(cases, 3).cost == pytest.approx(whole.cost, rel=0.005)

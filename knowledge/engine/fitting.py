@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from knowledge.engine.casebase import Mask
-from knowledge.engine.logistic import fit_logistic
+from knowledge.engine.logistic import Fit, fit_logistic
 from knowledge.engine.measures import tally
 from knowledge.engine.scale import CATEGORIES, Scale
 from knowledge.engine.score import Risk, Thresholds
@@ -58,15 +58,21 @@ def _safe_to_exclude(
 
 
 def fit_risk(totals: NDArray[Any], truth: Mask) -> Risk | None:
-    """Platt's fit, whose softened targets stay finite on separable cases. None with one class."""
+    """None where the cases are all of one class."""
     levels, with_it, without = tally(totals, truth)
-    ill, well = int(with_it.sum()), int(without.sum())
-    if not ill or not well:
+    if not with_it.any() or not without.any():
         return None
+    weights = platt_fit(levels, with_it, without, tolerance=1e-8).weights
+    return Risk(*(float(f"{weight:.6g}") for weight in weights))
+
+
+def platt_fit(
+    levels: NDArray[Any], with_it: NDArray[Any], without: NDArray[Any], tolerance: float = 1e-3
+) -> Fit:
+    """An intercept and a slope. Platt's softened targets keep them finite on separable cases."""
+    ill, well = with_it.sum(), without.sum()
     targets = with_it * (ill + 1) / (ill + 2) + without / (well + 2)
     design = np.column_stack([np.ones(len(levels)), levels])
     start = np.array([math.log(ill / well), 0])
     # The ridge only keeps the slope at 0 where all totals are equal.
-    fit = fit_logistic(design, with_it + without, targets, np.array([0, 1e-6]), start, 1e-8)
-    intercept, slope = (float(f"{weight:.6g}") for weight in fit.weights)
-    return Risk(intercept, slope)
+    return fit_logistic(design, with_it + without, targets, np.array([0, 1e-6]), start, tolerance)

@@ -6,14 +6,16 @@ refit takes no longer on many cases than on few.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from knowledge.engine.casebase import Mask
+from knowledge.engine.fitting import platt_fit
 from knowledge.engine.learning.candidates import Candidates
 from knowledge.engine.logistic import Fit, Floats, fit_logistic
 
@@ -36,6 +38,12 @@ class Model:
     fit: Fit
     cost: float  # the loss, plus the prices of the chosen findings
 
+    @cached_property
+    def card_loss(self) -> float:
+        """The loss once the risk is fitted to the totals, as it is for a card, without a ridge."""
+        without, with_it = self.counts.T
+        return platt_fit(self.design[:, 1:] @ self.fit.weights[1:], with_it, without).loss
+
 
 @dataclass(frozen=True)
 class Move:
@@ -56,13 +64,13 @@ class Search:
         self._path = [self.start]
         self._addition = self._moves(self.start)[0] if candidates.size else None
 
-    def grown(self, size: int, least_gain: float) -> Model:
-        """The model after `size` additions, or before the first that does not gain enough."""
+    def grown(self, size: int, pays: Callable[[Model, Model], bool]) -> Model:
+        """The model after `size` additions, or before the first that does not pay."""
         for step in range(size):
             if len(self._path) == step + 1 and self._addition:
                 self._path.append(self._grow(self._path[-1], self._addition))
             model, *larger = self._path[step : step + 2]
-            if not larger or model.cost - larger[0].cost < least_gain:
+            if not larger or not pays(model, larger[0]):
                 return model
         return self._path[max(size, 0)]
 

@@ -1,7 +1,7 @@
 """The tuned learner: a few rules a diagnosis, chosen together for the least logistic loss."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -21,8 +21,10 @@ from scoreweb.progress import Progress, silent
 # Prices and gains are in units of log-likelihood.
 CHOICE_PRICE = 0.6  # times the log of the number of findings like it: the best of many flatters
 NEGATIVE_PRICE = 3.0  # for points against a finding whose opposite could have points for it
+LONE_PRICE = 6.0  # for the only answer ever given, as in a column of ticks and empty cells
 ASKED_GAIN = -2.0  # what a further rule must gain beyond its price, where a number is asked for
-PAYING_GAIN = 1.0  # and where it is not,
+PAYING_GAIN = 0.0  # and where it is not. Then it must also gain this much on the card,
+CARD_GAIN = 1.0
 PAYING_SHARE = 0.003  # or this share of the loss without rules: with many cases, all is significant
 
 # The F1 that a score may lose because its threshold has to be at least 1.
@@ -47,9 +49,8 @@ class TunedLearner:
 
         def rounded(settings: Settings, negative_price: float) -> tuple[Model, list[int]]:
             found = search(settings.knowledge, negative_price)
-            paying = max(PAYING_GAIN, PAYING_SHARE * found.start.cost)
             room = (settings.max_rules or USUAL_RULES) - len(pinned)
-            model = found.grown(room, ASKED_GAIN if settings.max_rules else paying)
+            model = found.grown(room, _harmless if settings.max_rules else partial(_pays, found))
             return model, round_points(model.fit, [r.points for r in pinned], settings.used_scale)
 
         def best(settings: Settings) -> list[Rule]:
@@ -69,7 +70,10 @@ class TunedLearner:
         candidates, ontology = self.candidates, self.cases.ontology
         if not candidates.size:
             return np.zeros((2, 0))
-        usable = (candidates.counts > 0) & (candidates.counts < candidates.known)
+        lone = candidates.counts == candidates.known
+        ticks = np.array([len(o.question.values) in (1, 2) for o in candidates.options])
+        usable = (candidates.counts > 0) & (candidates.counts < self.cases.size)
+        usable &= ~lone | ticks[candidates.owners]
         if knowledge:
             shared = [shares_partition(ontology, diagnosis, o.question) for o in candidates.options]
             usable &= np.array(shared)[candidates.owners]
@@ -79,9 +83,20 @@ class TunedLearner:
         allowed = (candidates.signs.T if knowledge else np.ones((2, 1), dtype=bool)) & usable
         allowed[1] &= min(settings.used_scale.categories) < 0
         prices = np.where(allowed, CHOICE_PRICE * np.log(candidates.choices), np.inf)
+        prices += LONE_PRICE * lone
         # The two wordings differ only in the side that unknown answers fall on.
         prices[1, (candidates.opposites >= 0) & allowed[0, candidates.opposites]] += negative_price
         return prices
+
+
+def _harmless(model: Model, larger: Model) -> bool:
+    return model.cost - larger.cost >= ASKED_GAIN
+
+
+def _pays(search: Search, model: Model, larger: Model) -> bool:
+    """Beside a decisive rule, the ridge rewards any that repeats it. The card gains nothing."""
+    least = max(CARD_GAIN, PAYING_SHARE * search.start.cost)
+    return model.cost - larger.cost >= PAYING_GAIN and model.card_loss - larger.card_loss >= least
 
 
 def _fires_too_seldom(model: Model, points: Sequence[int]) -> bool:

@@ -60,14 +60,14 @@ def _tuned(cases: CaseBase, settings: Settings, diagnosis: str, finding: AnswerF
     table = fourfold_table(cases, finding, diagnosis)
     if not table.a + table.b:
         return "The candidates: no case has this finding."
-    if not table.c + table.d:
-        return "The candidates: every case that answers the question has this finding."
     if repeats(cases, finding, settings.forbidden.get(diagnosis, ()), opposite=True):
         return FORBIDDEN
     [rules] = TunedLearner(cases, settings).rules(diagnosis, [settings])
     for rule in rules:
         if identity(rule.finding) == identity(finding):
             return f"The learner does choose it on these cases, with {signed(rule.points)}."
+    if not table.c + table.d:
+        return "The candidates: every case that answers the question has this finding."
     natural = Rule(finding, 1 if table.phi >= 0 else -1)
     if settings.knowledge and (reason := objection(cases.ontology, diagnosis, natural)):
         return f"Background knowledge: {reason}"

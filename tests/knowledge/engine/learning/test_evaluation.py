@@ -70,16 +70,16 @@ def test_the_figures_are_scikit_learns_on_scores_learned_without_the_fold(method
 
 
 @pytest.mark.parametrize(
-    "settings", [Settings(max_rules=10), Settings("paper", threshold_c=0, alpha=0.5)]
+    "learner", [Settings(max_rules=10), Settings("paper", threshold_c=0, alpha=0.5)]
 )
-def test_shuffled_diagnoses_give_an_auroc_near_a_half(settings):
+def test_shuffled_diagnoses_give_an_auroc_near_a_half(learner):
     cases, random = ward(size=400), np.random.default_rng(0)
     shuffled = {f"d{at}": random.permutation(cases.diagnoses["flu"]) for at in range(8)}
     cases = replace(cases, diagnoses=shuffled)
-    [evaluation] = cross_validate(cases, [settings], stratified_folds(cases))
+    [evaluation] = cross_validate(cases, [learner], stratified_folds(cases))
     assert evaluation.assessment.macro_auroc == pytest.approx(0.5, abs=0.04)
     # On the cases that they were learned from, the same scores look better than chance.
-    assert assess_elsewhere(learn(cases, settings).rule_base, cases)[0].macro_auroc > 0.55
+    assert assess_elsewhere(learn(cases, learner).rule_base, cases)[0].macro_auroc > 0.55
 
 
 def test_the_plots_follow_the_risks_on_new_cases():
@@ -107,7 +107,7 @@ def test_a_test_on_other_cases_says_what_they_lack():
 
 
 def test_it_counts_how_many_folds_chose_each_rule():
-    cases, settings = ward(), Settings(max_rules=3)
+    cases, settings = ward(), Settings(max_rules=5)
     [evaluation] = cross_validate(cases, [settings], stratified_folds(cases))
     by_fold = [fold.rule_base for fold in evaluation.folds]
     sneezing, *noise = choices(learn(cases, settings).rule_base, by_fold, "cold")

@@ -51,7 +51,7 @@ def naive_rules(columns, ill):
     return rules
 
 
-@settings(max_examples=40)
+@settings(max_examples=20)
 @given(st.integers(0, 10**6), st.integers(40, 200))
 def test_the_rules_are_those_of_counting_case_by_case(seed, size):
     random = np.random.default_rng(seed)

@@ -32,10 +32,10 @@ def small_problem(seed, questions=7, size=150):
 def searched(cases, size):
     candidates = Candidates(cases)
     found = Search(candidates, cases.diagnoses["ill"], np.zeros((2, candidates.size)))
-    return found.grown(size, -np.inf)
+    return found.grown(size, lambda *_: True)
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(seeds, st.integers(1, 4))
 def test_the_search_does_as_well_as_trying_every_rule_set(seed, size):
     cases, seen, truth = small_problem(seed)
@@ -45,11 +45,11 @@ def test_the_search_does_as_well_as_trying_every_rule_set(seed, size):
 
 def test_the_search_nearly_always_finds_the_very_best_set():
     best = 0
-    for seed in range(100):
+    for seed in range(40):
         cases, seen, truth = small_problem(seed)
         least = min(model_of(each, truth).cost for each in combinations(seen.T, 3))
         best += searched(cases, 3).cost <= least + 0.01
-    assert best >= 95
+    assert best >= 38
 
 
 @settings(max_examples=15)

@@ -22,7 +22,7 @@ def questions_in(learned, diagnosis):
 
 
 def test_it_finds_the_signs_of_each_diagnosis_and_words_them_positively():
-    learned = learn(ward(), Settings(max_rules=3))
+    learned = learn(ward(), Settings(max_rules=4))
     assert questions_in(learned, "flu") == {"temperature", "cough", "aches"}
     assert min(points_in(learned, "flu").values()) > 0
     assert next(iter(points_in(learned, "cold"))) == yes("sneezing")

@@ -10,7 +10,7 @@ COUGH = yes("cough")
 
 
 @pytest.mark.parametrize(
-    ("settings", "finding", "reason"),
+    ("learner", "finding", "reason"),
     [
         (Settings(), COUGH, "does choose it"),
         (Settings(), yes("sneezing"), "tells little"),
@@ -28,8 +28,8 @@ COUGH = yes("cough")
         (Settings("paper"), at_least("temperature", 38.55), "Step 1"),
     ],
 )
-def test_it_names_what_keeps_a_finding_out(settings, finding, reason):
-    assert reason in why_not(ward(), settings, "flu", finding)
+def test_it_names_what_keeps_a_finding_out(learner, finding, reason):
+    assert reason in why_not(ward(), learner, "flu", finding)
 
 
 @pytest.mark.parametrize("method", ["tuned", "paper"])

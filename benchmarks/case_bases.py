@@ -19,4 +19,6 @@ def cases_in(table: bytes, ontology: Ontology | None = None) -> CaseBase:
 
 def real(shared: Path, name: str, ontology: Ontology | None = None) -> tuple[CaseBase, Folds]:
     path = shared / "cases" / f"{name}.csv"
-    return cases_in(path.read_bytes(), ontology), read_folds(path.with_suffix(".folds").read_bytes())
+    return cases_in(path.read_bytes(), ontology), read_folds(
+        path.with_suffix(".folds").read_bytes()
+    )

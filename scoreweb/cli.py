@@ -34,6 +34,8 @@ Keeping data
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "scoreweb.settings")
+    # On the small matrices of learning, more threads only wait for each other.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     match sys.argv[1:]:
         case [] | ["-h" | "--help"]:
             print(USAGE)

@@ -56,14 +56,18 @@ class Candidates:
         return np.asarray(options.menu.members[candidate - self.firsts[owner]].take(options.bins))
 
     def near_copies(self, candidate: int) -> NDArray[np.intp]:
-        """The findings of its question that split the answers almost as it does, either way round."""
+        """The findings of its question that split the answers almost as it does, or reversed."""
         if candidate not in self._copies:
             owner = int(self.owners[candidate])
             first, end = self.firsts[owner : owner + 2]
             members = self.options[owner].menu.members
             in_bins = self._bin_counts[self.first_bins[owner] : self.first_bins[owner + 1]]
             both = members @ (members[candidate - first] * in_bins)
-            size, count, counts = self.known[candidate], self.counts[candidate], self.counts[first:end]
+            size, count, counts = (
+                self.known[candidate],
+                self.counts[candidate],
+                self.counts[first:end],
+            )
             margins = count * (size - count) * counts * (size - counts)
             alike = (size * both - count * counts) ** 2 >= NEAR_COPY**2 * margins
             self._copies[candidate] = first + alike.nonzero()[0]

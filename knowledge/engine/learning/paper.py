@@ -92,11 +92,16 @@ class PaperLearner:
             return "A pinned rule already covers it."
         return None
 
+    def _keeps(self, rated: Rated, diagnosis: str, settings: Settings) -> bool:
+        # Most findings fail at step 5, which is the quickest to ask.
+        strong = rated.table.reaches(settings.threshold_c)
+        return strong and self.dropped(rated, diagnosis, settings) is None
+
     def kept(self, diagnosis: str, settings: Settings) -> Iterator[Rated]:
         """The findings that are left after step 8."""
         for question in self._counts:
             for rated in self.rated(diagnosis, question, settings):
-                if self.dropped(rated, diagnosis, settings) is None:
+                if self._keeps(rated, diagnosis, settings):
                     yield rated
 
     def rules(self, diagnosis: str, variants: Sequence[Settings]) -> list[list[Rule]]:
@@ -104,7 +109,7 @@ class PaperLearner:
         lowest = min(settings.threshold_c for settings in variants)
         most = list(self.kept(diagnosis, replace(variants[0], threshold_c=lowest, knowledge=False)))
         return [
-            _rules([r for r in most if not self.dropped(r, diagnosis, each)], diagnosis, each)
+            _rules([r for r in most if self._keeps(r, diagnosis, each)], diagnosis, each)
             for each in variants
         ]
 

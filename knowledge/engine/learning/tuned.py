@@ -23,8 +23,7 @@ CHOICE_PRICE = 0.6  # times the log of the number of findings like it: the best 
 NEGATIVE_PRICE = 3.0  # for points against a finding whose opposite could have points for it
 LONE_PRICE = 6.0  # for the only answer ever given, as in a column of ticks and empty cells
 ASKED_GAIN = -2.0  # what a further rule must gain beyond its price, where a number is asked for
-PAYING_GAIN = 0.0  # and where it is not. Then it must also gain this much on the card,
-CARD_GAIN = 1.0
+PAYING_GAIN = 1.0  # where none is, it must earn its price and gain this much on the card,
 PAYING_SHARE = 0.003  # or this share of the loss without rules: with many cases, all is significant
 
 # The F1 that a score may lose because its threshold has to be at least 1.
@@ -95,8 +94,8 @@ def _harmless(model: Model, larger: Model) -> bool:
 
 def _pays(search: Search, model: Model, larger: Model) -> bool:
     """Beside a decisive rule, the ridge rewards any that repeats it. The card gains nothing."""
-    least = max(CARD_GAIN, PAYING_SHARE * search.start.cost)
-    return model.cost - larger.cost >= PAYING_GAIN and model.card_loss - larger.card_loss >= least
+    least = max(PAYING_GAIN, PAYING_SHARE * search.start.cost)
+    return larger.cost <= model.cost and model.card_loss - larger.card_loss >= least
 
 
 def _fires_too_seldom(model: Model, points: Sequence[int]) -> bool:

@@ -119,4 +119,6 @@ def test_questions_that_tell_nothing_give_no_score(usual):
 def test_a_sign_that_is_only_written_down_when_present_still_makes_a_rule(random):
     ill = random.random(300) < 0.3
     rash = np.where(ill ^ (random.random(300) < 0.1), "yes", "")
-    assert list(points_in(learn(cases_of({"rash": rash}, ill=ill), Settings()), "ill")) == [yes("rash")]
+    assert list(points_in(learn(cases_of({"rash": rash}, ill=ill), Settings()), "ill")) == [
+        yes("rash")
+    ]

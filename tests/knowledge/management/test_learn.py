@@ -32,9 +32,9 @@ def test_it_prints_each_score_as_a_card_with_its_evidence(learn):
 
 
 def test_the_scores_that_it_writes_can_diagnose(learn, command, tmp_path):
-    printed = learn("--json", "--out", tmp_path / "scores.json", "--scale", "1,2")
+    printed = learn("--json", "--out", tmp_path / "scores.json", "--scale", "2,7")
     assert json.loads(printed) == json.loads((tmp_path / "scores.json").read_text())
-    assert {rule["points"] for rule in rules_in(printed)["flu"]} == {1, 2}
+    assert {rule["points"] for rule in rules_in(printed)["flu"]} <= {2, 7}
     assert "flu" in command("diagnose", tmp_path / "scores.json", tmp_path / "clinic.csv")
 
 

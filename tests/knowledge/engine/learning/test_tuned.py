@@ -21,11 +21,20 @@ def questions_in(learned, diagnosis):
     return {finding.question for finding in points_in(learned, diagnosis)}
 
 
-def test_it_finds_the_signs_of_each_diagnosis_and_words_them_positively():
+def test_it_finds_the_signs_of_each_diagnosis():
     learned = learn(ward(), Settings(max_rules=4))
     assert questions_in(learned, "flu") == {"temperature", "cough", "aches"}
-    assert min(points_in(learned, "flu").values()) > 0
     assert next(iter(points_in(learned, "cold"))) == yes("sneezing")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_where_all_is_answered_every_finding_is_worded_for_positive_points(seed):
+    cases = ward(seed)
+    cases = cases.take(np.all([cases.known(name) for name in cases.answers], axis=0))
+    cases = replace(cases, diagnoses={"well": ~cases.diagnoses["flu"]})
+    points = points_in(learn(cases, Settings(max_rules=10)), "well")
+    assert ValueFinding("cough", ("no",)) in points
+    assert min(points.values()) > 0
 
 
 def test_it_recovers_the_points_of_a_known_score():

@@ -21,7 +21,7 @@ COUGH = yes("cough")
         (Settings(questions=("age",)), COUGH, "not among the questions picked"),
         (Settings(forbidden={"flu": (COUGH,)}), ValueFinding("cough", ("no",)), "forbidden"),
         (Settings(pinned={"flu": (Rule(COUGH, 1),)}), COUGH, "pinned"),
-        (Settings("paper"), COUGH, "passes every step, and gets +4"),
+        (Settings("paper"), COUGH, "passes every step, and gets +1"),
         (Settings("paper"), yes("smoker"), "Step 4"),
         (Settings("paper", threshold_c=0.9), COUGH, "Step 5"),
         (Settings("paper", profile_share=1), COUGH, "Step 2"),

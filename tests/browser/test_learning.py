@@ -46,8 +46,11 @@ def test_an_engineer_compares_the_learners_picks_a_point_and_adopts_it(page_of, 
     page.get_by_label("Folds").fill("3")
     page.get_by_role("button", name="Learn", exact=True).click()
 
-    page.get_by_role("link", name="F a case").click()
-    expect(page.locator(".chart").get_by_text("always “no diagnosis”")).to_be_visible()
+    page.get_by_role("link", name="F a case", exact=True).click()
+    expect(page.get_by_role("link", name="F a case", exact=True)).to_have_attribute(
+        "aria-current", "true"
+    )
+    expect(page.get_by_text("F of “no diagnosis”")).to_be_visible()
     page.get_by_role("link", name="Both learners").click()
     expect(page.get_by_role("columnheader", name="threshold_c")).to_be_visible()
     picked = "Tuned learner, at most 2 rules, with knowledge"

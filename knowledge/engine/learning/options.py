@@ -19,6 +19,7 @@ from knowledge.engine.ontology import Question
 
 GROUPED_VALUES = 6  # a choice with more values is not tried in every grouping
 NAMED_VALUES = 5  # the most that one finding lists
+ROUND_CUTOFFS = 16  # past this many, finer ones are dear: a physician writes 60, and not 62
 PAIRED_CUTOFFS = 12  # up to this many of the expert's cut-offs also bound closed intervals
 
 
@@ -94,6 +95,7 @@ def _number(question: Question, answers: Floats) -> Options:
         cutoffs = sorted(set(question.cutoffs))
         return Options(question, _bins(answers, cutoffs), _expert_menu(question, cutoffs))
     found, among = round_cutoffs(np.sort(answers[np.isfinite(answers)]))
+    among *= np.maximum(among / ROUND_CUTOFFS, 1) ** 2
     choices = dict(zip(found, among.tolist(), strict=True))
     ranges = (*question.normal_ranges, *question.abnormal_ranges)
     choices |= {bound: 1 for each in ranges for bound in (each.start, each.end) if bound}

@@ -21,7 +21,8 @@ from scoreweb.progress import Progress, silent
 # Prices and gains are in units of log-likelihood.
 CHOICE_PRICE = 0.6  # times the log of the number of findings like it: the best of many flatters
 NEGATIVE_PRICE = 3.0  # for points against a finding whose opposite could have points for it
-LONE_PRICE = 6.0  # for the only answer ever given, as in a column of ticks and empty cells
+ANSWERED_PRICE = 6.0  # for a finding that says little more than that its question is answered,
+FEW_OTHERS = 0.05  # since at most this share of the answers is anything else
 ASKED_GAIN = -2.0  # what a further rule must gain beyond its price, where a number is asked for
 PAYING_GAIN = 1.0  # where none is, it must earn its price and gain this much on the card,
 PAYING_SHARE = 0.003  # or this share of the loss without rules: with many cases, all is significant
@@ -42,37 +43,36 @@ class TunedLearner:
         masks = [finding.seen(cases) for finding in first.pinned_findings(diagnosis)]
 
         @cache
-        def search(knowledge: bool, negative_price: float) -> Search:
-            prices = self.prices(diagnosis, first, knowledge, negative_price)
+        def search(knowledge: bool, negative: bool) -> Search:
+            prices = self.prices(diagnosis, first, knowledge, negative)
             return Search(self.candidates, cases.diagnoses[diagnosis], prices, masks)
 
-        def rounded(settings: Settings, negative_price: float) -> tuple[Model, list[int]]:
-            found = search(settings.knowledge, negative_price)
+        def rounded(settings: Settings, negative: bool) -> tuple[Model, list[int]]:
+            found = search(settings.knowledge, negative)
             room = (settings.max_rules or USUAL_RULES) - len(pinned)
             model = found.grown(room, _harmless if settings.max_rules else partial(_pays, found))
             return model, round_points(model.fit, [r.points for r in pinned], settings.used_scale)
 
         def best(settings: Settings) -> list[Rule]:
-            model, points = rounded(settings, NEGATIVE_PRICE)
+            model, points = rounded(settings, negative=True)
             if _fires_too_seldom(model, points):
-                model, points = rounded(settings, np.inf)
+                model, points = rounded(settings, negative=False)
             chosen = zip(points[len(pinned) :], model.chosen, strict=True)
             ordered = sorted(chosen, key=lambda each: (-each[0], each[1]))
             return [*pinned, *(Rule(self.candidates.finding(at), p) for p, at in ordered if p)]
 
         return [best(settings) for settings in variants]
 
-    def prices(
-        self, diagnosis: str, settings: Settings, knowledge: bool, negative_price: float
-    ) -> Floats:
+    def prices(self, diagnosis: str, settings: Settings, knowledge: bool, negative: bool) -> Floats:
         """What each finding must gain to be worth a rule, with positive and negative points."""
         candidates, ontology = self.candidates, self.cases.ontology
         if not candidates.size:
             return np.zeros((2, 0))
-        lone = candidates.counts == candidates.known
+        others, unknown = candidates.known - candidates.counts, self.cases.size - candidates.known
+        # In a column of ticks and empty cells, the only answer ever given is still a sign.
         ticks = np.array([len(o.question.values) in (1, 2) for o in candidates.options])
         usable = (candidates.counts > 0) & (candidates.counts < self.cases.size)
-        usable &= ~lone | ticks[candidates.owners]
+        usable &= (others > 0) | ticks[candidates.owners]
         if knowledge:
             shared = [shares_partition(ontology, diagnosis, o.question) for o in candidates.options]
             usable &= np.array(shared)[candidates.owners]
@@ -80,11 +80,11 @@ class TunedLearner:
         for each in candidates.of_questions(finding.question for finding in barred):
             usable[each] &= not repeats(self.cases, candidates.finding(each), barred, opposite=True)
         allowed = (candidates.signs.T if knowledge else np.ones((2, 1), dtype=bool)) & usable
-        allowed[1] &= min(settings.used_scale.categories) < 0
+        allowed[1] &= negative and min(settings.used_scale.categories) < 0
         prices = np.where(allowed, CHOICE_PRICE * np.log(candidates.choices), np.inf)
-        prices += LONE_PRICE * lone
+        prices += ANSWERED_PRICE * (others < np.minimum(unknown, FEW_OTHERS * candidates.known))
         # The two wordings differ only in the side that unknown answers fall on.
-        prices[1, (candidates.opposites >= 0) & allowed[0, candidates.opposites]] += negative_price
+        prices[1, (candidates.opposites >= 0) & allowed[0, candidates.opposites]] += NEGATIVE_PRICE
         return prices
 
 

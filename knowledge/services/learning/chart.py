@@ -11,6 +11,7 @@ from knowledge.services.learning.reports import Summary
 
 MEASURES = {"micro_f1": "Micro F1", "case_f": "F a case", "macro_auroc": "AUROC"}
 LEFT, RIGHT, TOP, BOTTOM = 52, 690, 12, 272  # of the axes, in the picture's units
+FAR_BELOW = 0.3  # a baseline this far under all points would squeeze them into one line
 SIZE_TICKS = (0.1, 0.2, 0.5, 1, 2, 3, 5, 10, 20, 50, 100, 200, 500)
 
 
@@ -48,8 +49,9 @@ def chart(results: Sequence[Summary], measure: str, diagnoses: int) -> Chart | N
     sizes = {each.position: each.figures["rules"] / diagnoses for each in shown}
     least, most = min(sizes.values()) / 1.15, max(sizes.values()) * 1.15
     across = _axis(math.log(least), math.log(most), LEFT, RIGHT)
-    baselines = [shown[0].figures["baseline_f"]] if measure == "case_f" else []
-    levels = _levels([*(each.figures[measure] for each in shown), *baselines])
+    values, baseline = [each.figures[measure] for each in shown], shown[0].figures["baseline_f"]
+    baselines = [baseline] if measure == "case_f" and baseline > min(values) - FAR_BELOW else []
+    levels = _levels([*values, *baselines])
     up = _axis(levels[0], levels[-1], BOTTOM, TOP)
     both = len({each.settings.knowledge for each in results}) > 1
 

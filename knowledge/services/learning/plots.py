@@ -17,7 +17,7 @@ ACCENT, MUTED, LINE = "#11627a", "#55636d", "#d9e0e4"
 def outcome_plot(outcome: Outcome) -> bytes:
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(8, 3.8), layout="constrained")
+    figure = Figure(figsize=(6.6, 3.3), layout="constrained")
     figure.get_layout_engine().set(wspace=0.1)  # type: ignore[union-attr, call-arg]
     left, right = figure.subplots(1, 2)
     _roc(left, outcome)

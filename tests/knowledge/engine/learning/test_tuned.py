@@ -97,6 +97,23 @@ def test_a_rare_diagnosis_gets_a_round_cutoff_far_out_in_the_tail():
     assert list(points_in(learned, "ill")) == [at_least("level", 30)]
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_smooth_rise_in_risk_is_cut_at_a_round_age(seed):
+    random = np.random.default_rng(seed)
+    age = random.integers(18, 95, 400)
+    ill = (age - 58) / 15 + random.logistic(size=400) > 0
+    [finding] = points_in(learn(cases_of({"age": age}, ill=ill), Settings(max_rules=1)), "ill")
+    assert finding.interval.start.value % 5 == 0
+
+
+def test_a_single_rule_is_never_a_negative_one_that_could_not_fire():
+    random = np.random.default_rng(0)
+    wards = random.choice(list("abcdefgh"), 800)
+    ill = random.random(800) < np.select([wards == "a", wards == "b"], [0, 0.6], 0.4)
+    learned = learn(cases_of({"ward": wards}, ill=ill), Settings(max_rules=1))
+    assert points_in(learned, "ill") == {ValueFinding("ward", ("b",)): 1}
+
+
 @pytest.mark.parametrize("method", ["tuned", "paper"])
 def test_a_pinned_rule_keeps_its_points_and_counts_towards_the_size(method):
     pinned = {"flu": (Rule(yes("smoker"), -1), Rule(yes("cough"), 1))}

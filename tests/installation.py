@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from scoreweb.processes import kill_group
 from tests.servers import wait_for
@@ -16,6 +17,7 @@ class Installation:
     def __init__(self, home):
         self.home = home
         self.processes = []
+        self.logs = TemporaryDirectory()
         self.program = [sys.executable, "-m", "scoreweb"]
         self.environment = {
             **os.environ,
@@ -25,12 +27,21 @@ class Installation:
             "PYTHONPATH": str(ROOT),
         }
 
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for process in self.processes:
+            self.kill(process)
+            print(process.printed(), file=sys.stderr)
+        self.logs.cleanup()
+
     def run(self, *words):
         command = [*self.program, *map(str, words)]
         return subprocess.run(command, env=self.environment, capture_output=True, text=True)
 
     def start(self, *words):
-        log = self.home.parent / f"process-{len(self.processes)}.log"
+        log = Path(self.logs.name, f"{len(self.processes)}.log")
         with log.open("w") as output:
             process = subprocess.Popen(
                 [*self.program, *map(str, words)],

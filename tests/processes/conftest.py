@@ -12,11 +12,8 @@ from tests.servers import Redis
 @pytest.fixture
 def installation(tmp_path):
     """A new installation, with its own SQLite database."""
-    made = Installation(tmp_path / "home")
-    yield made
-    for process in made.processes:
-        made.kill(process)
-        print(process.printed())
+    with Installation(tmp_path / "home") as made:
+        yield made
 
 
 @pytest.fixture

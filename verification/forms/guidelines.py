@@ -58,7 +58,9 @@ class VersionForm(forms.Form):
 
 class GuidelineForm(VersionForm):
     title = forms.CharField(
-        max_length=200, required=False, help_text="Left empty, it is the first heading."
+        max_length=200,
+        required=False,
+        help_text="Left empty, it is the opening heading or the file's name.",
     )
     field_order = ["title"]
 

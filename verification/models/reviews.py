@@ -10,6 +10,9 @@ from scoreweb.projects.models import Project, new_key
 from verification.models.guidelines import GuidelineVersion
 from verification.models.trees import StoredView
 
+# A recommendation with one of these statuses keeps its reviewer from finishing.
+UNPLACED = ("open", "changed")
+
 
 class Stage(models.TextChoices):
     CARRYING = "carrying", "carrying verdicts over"
@@ -76,12 +79,18 @@ class Review(models.Model):
     def panel(self) -> "models.QuerySet[Reviewer]":
         return self.reviewers.filter(withdrawn=False).select_related("user")
 
+    @property
+    def blind(self) -> bool:
+        """Whether its reviewers are still judging alone, here or in a review that took over."""
+        return not self.revealed and all(each.blind for each in self.successors.all())
+
     @classmethod
     def check_export(cls, project: Project, user: User) -> None:
         """An archive holds every verdict, so it waits until reviewers may see each other's."""
-        blind = cls.objects.filter(project=project, stage__in=[Stage.CARRYING, Stage.JUDGING])
-        for review in blind.filter(successors=None):
-            if review.panel().exclude(user=user).exists():
+        for review in cls.objects.filter(project=project):
+            # A withdrawn reviewer can rejoin, and anyone can comment without joining.
+            private = (review.reviewers.all(), review.comments.filter(shared=False))
+            if review.blind and any(rows.exclude(user=user).exists() for rows in private):
                 raise InputError(
                     f"Reviewers are still judging “{review}” independently, and an archive would "
                     "show their verdicts. Export the project once they have finished."

@@ -44,8 +44,8 @@ def add_guideline(
     """`pictures` are the files that an HTML or Markdown document refers to, by their names."""
     bundle = _read(file_name, content, pictures or {})
     fields = _stored(project, file_name, content, bundle)
-    headings = [heading.text for _, heading in bundle.document.headings()]
-    title = title or (headings[0] if headings else Path(file_name).stem)
+    first = bundle.document.passages[0]
+    title = title or (first.text if first.kind == "heading" else Path(file_name).stem)
     with transaction.atomic():
         guideline = project.guidelines.create(title=title[:200])
         record(project, user, "review", f"added the guideline “{guideline}”")
@@ -152,8 +152,10 @@ def find(version: GuidelineVersion, words: str) -> list[int]:
     return [at for at, each in enumerate(passages) if wanted and wanted in each.text.casefold()]
 
 
-def likely_passages(version: GuidelineVersion, query: str, most: int = 3) -> list[int]:
-    return _ranking(version, version.bundle.name).best(query, most)
+def likely_passages(
+    version: GuidelineVersion, query: str, most: int = 3, stressed: str = ""
+) -> list[int]:
+    return _ranking(version, version.bundle.name).best(query, most, stressed)
 
 
 @lru_cache(maxsize=8)

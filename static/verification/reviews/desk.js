@@ -1,7 +1,7 @@
 // The state of the review page: the selected branch and passage, and what the server has saved.
 import { request } from "../../scoreweb/site.js";
 import { Highlights } from "./highlights.js";
-import { fill, part } from "./parts.js";
+import { fill, forgetDraft, part } from "./parts.js";
 import { isOpen, isUnder, signs } from "./signs.js";
 
 export class Desk {
@@ -80,6 +80,8 @@ export class Desk {
     if (!line) return;
     fill("branch", await this.#get("branch", { line, path: path.join("/") }), line);
     Object.assign(this, { line, path });
+    this.highlights.suggested = [...part("branch").querySelectorAll("[data-suggested]")].map(({ dataset }) => Number(dataset.suggested));
+    this.highlights.paint();
     const undo = part("branch").querySelector("[data-undo]");
     if (undo) undo.hidden = !this.#undo.length;
   }
@@ -89,16 +91,16 @@ export class Desk {
     if (!this.place && panel.contains(document.activeElement)) this.pane.scroller.focus({ preventScroll: true });
     if (this.place) fill("passage", await this.#get("passage", { place: this.place, line: this.line ?? "" }));
     panel.hidden = !this.place;
+    this.root.classList.toggle("choosing", Boolean(this.place));
   }
 
   async selected(line, path = []) {
     await this.#loadBranch(line, path);
     history.replaceState(null, "", `#${line}`);
     document.getElementById("review-status").textContent = part("branch").querySelector(".branch-body").innerText.slice(0, 300);
-    this.highlights.paint();
     await this.#loadPassage();
-    const linked = this.state.marks.find(this.highlights.here);
-    if (linked && !this.place) await this.highlights.reveal(linked.place);
+    const likeliest = this.state.marks.find(this.highlights.here)?.place ?? this.highlights.suggested[0]?.toString();
+    if (likeliest && !this.place) await this.highlights.reveal(likeliest);
   }
 
   async go(line) {
@@ -133,6 +135,21 @@ export class Desk {
     const state = await this.save(action, fields);
     if (Object.keys(state.replaced).length) this.#undo.push({ line: this.line, verdicts: state.replaced });
     await this.refresh(state);
+  }
+
+  async comment(form) {
+    const fields = { line: this.line, text: form.elements.text.value, reply_to: form.dataset.comment };
+    if (!form.isConnected || !fields.text.trim()) return; // such as the second of a double click
+    const state = await this.save("comment", fields);
+    forgetDraft(fields.line, fields.reply_to);
+    await this.refresh(state);
+    if (!fields.reply_to) [...part("branch").querySelectorAll(".thread")].at(-1)?.scrollIntoView({ block: "nearest" });
+  }
+
+  // Whoever types a comment and then judges or moves on takes it to be saved.
+  async saveComment() {
+    const form = part("branch").querySelector(".branch-foot [data-comment]");
+    if (form) await this.comment(form);
   }
 
   async undo() {

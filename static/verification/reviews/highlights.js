@@ -7,6 +7,7 @@ const TINTS = ["linked", "here", "open", "missing", "out-of-scope", "chosen"];
 export class Highlights {
   marks = [];
   changed = [];
+  suggested = []; // for the selected branch, the likeliest first
   chosen = null; // the selected place
   here = () => false; // whether a mark is linked to the selected branch
 
@@ -19,9 +20,11 @@ export class Highlights {
     const { scroller } = this.pane;
     scroller.querySelectorAll(".region[data-place]").forEach((region) => region.remove());
     scroller.querySelectorAll("[data-marked]").forEach((passage) => delete passage.dataset.marked);
-    const changed = new Set(this.changed);
-    for (const passage of changed.size ? scroller.querySelectorAll("[data-passage]") : []) {
-      passage.classList.toggle("changed", changed.has(Number(passage.dataset.passage)));
+    for (const name of ["changed", "suggested"]) {
+      const indices = new Set(this[name]);
+      for (const passage of scroller.querySelectorAll(indices.size ? "[data-passage]" : `.${name}`)) {
+        passage.classList.toggle(name, indices.has(Number(passage.dataset.passage)));
+      }
     }
     const ranges = Object.fromEntries(TINTS.map((tint) => [tint, []]));
     const tinted = this.marks.map((mark) => [mark.place, mark.status === "linked" && this.here(mark) ? "here" : mark.status]);

@@ -2,7 +2,7 @@
 import { paneOf } from "../guidelines/pane.js";
 import { mountTree } from "../tree.js";
 import { Desk } from "./desk.js";
-import { forgetDraft, part } from "./parts.js";
+import { part } from "./parts.js";
 import { selectedPlace } from "./places.js";
 import { offerRegions } from "./regions.js";
 import { isUnder } from "./signs.js";
@@ -22,13 +22,18 @@ const showTab = (name) => bootstrap.Tab.getOrCreateInstance(document.getElementB
 async function giveVerdict(value) {
   if (!desk.line || !editable) return;
   const replace = document.getElementById("replace")?.checked ? "yes" : "";
+  await desk.saveComment();
   await desk.judge("verdict", { line: desk.line, value, replace });
 }
 
 async function goToOpen(step) {
   const item = desk.nextOpen(step);
+  await desk.saveComment();
   await desk.choose(null);
-  if (item) return desk.go(item);
+  if (item) {
+    if (part("marks").checkVisibility()) showTab("text");
+    return desk.go(item);
+  }
   // With the tree done, what is left is to read the guideline for what the tree lacks.
   showTab("marks");
   part("marks").focus();
@@ -48,6 +53,31 @@ function markSelected(action) {
   return part("passage").querySelector(`:scope:not([hidden]) [data-mark="${action}"]`) && desk.mark(action, desk.place);
 }
 
+function link() {
+  if (desk.place) return markSelected("link");
+  const offered = part("branch").querySelector('[data-mark="link"]:has(kbd)');
+  return offered && desk.mark("link", offered.dataset.place);
+}
+
+function readFromStart() {
+  showTab("text");
+  pane.outline(null);
+  pane.scroller.scrollTop = 0;
+  pane.scroller.focus();
+}
+
+const widener = root.querySelector("[data-widen]");
+
+function widen(wide) {
+  const { scrollTop, scrollHeight } = pane.scroller;
+  root.classList.toggle("wide", wide);
+  widener.textContent = wide ? "Show the tree" : "Widen";
+  pane.scroller.scrollTop = (scrollTop / scrollHeight) * pane.scroller.scrollHeight;
+  treeElement.querySelector('[aria-selected="true"] > *')?.scrollIntoView({ block: "nearest" });
+}
+
+widener.addEventListener("click", () => widen(!root.classList.contains("wide")));
+
 const CLICKS = {
   verdict: giveVerdict,
   next: () => goToOpen(1),
@@ -55,6 +85,7 @@ const CLICKS = {
   keep: () => desk.judge("keep", {}),
   select: (line) => desk.go(line),
   show,
+  read: readFromStart,
   showChanges: () => showTab("changes"),
   close: () => desk.choose(null),
   mark: (action, place) => desk.mark(action, place),
@@ -74,10 +105,10 @@ const KEYS = {
   n: () => goToOpen(1),
   p: () => goToOpen(-1),
   u: () => desk.undo(),
-  l: () => markSelected("link"),
+  l: link,
   m: () => markSelected("missing"),
   o: () => markSelected("out-of-scope"),
-  t: () => desk.tree.select(desk.line ?? desk.items[0], { path: desk.path, focus: true }),
+  t: () => (widen(false), desk.tree.select(desk.line ?? desk.items[0], { path: desk.path, focus: true })),
   g: () => (showTab("text"), pane.current ? pane.focus(pane.current) : pane.scroller.focus()),
   escape: () => desk.choose(null),
 };
@@ -123,16 +154,8 @@ root.addEventListener("submit", (event) => {
   const form = event.target.closest("[data-comment]");
   if (!form) return;
   event.preventDefault();
-  const fields = { line: desk.line, text: form.elements.text.value, reply_to: form.dataset.comment };
   part("branch").focus();
-  desk.run(async () => {
-    if (fields.text === form.dataset.sent) return; // a double click
-    const state = await desk.save("comment", fields);
-    form.dataset.sent = fields.text;
-    forgetDraft(fields.line, fields.reply_to);
-    await desk.refresh(state);
-    if (!fields.reply_to) [...part("branch").querySelectorAll(".thread")].at(-1)?.scrollIntoView({ block: "nearest" });
-  });
+  desk.run(() => desk.comment(form));
 });
 
 root.addEventListener("tree-select", ({ detail: { id, path } }) => {

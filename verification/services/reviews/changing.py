@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from django.db import transaction
 from django.db.models import F
+from django.utils import timezone
 
 from scoreweb.accounts.models import User
 from scoreweb.errors import InputError
@@ -13,19 +14,22 @@ from verification.models.reviews import Mark, Review, Reviewer, Verdict
 from verification.services.reviews.desk import Desk
 
 
+# Others can read the history. Even that a reviewer commented, or how often, would hint at a verdict.
+WORKED = "worked on"
+
+
 @contextmanager
-def locked(review: Review, user: User | None, action: str) -> Iterator[Desk]:
-    """Everyone can read the history, so `action` never names a verdict, a branch or a passage."""
+def locked(review: Review, user: User | None, action: str = WORKED) -> Iterator[Desk]:
     with transaction.atomic():
         row = Review.objects.filter(pk=review.pk)
         review.stage, review.revision, review.reviewers_needed = (
             row.select_for_update().values_list("stage", "revision", "reviewers_needed").get()
         )
         yield Desk(review, user)
-        action = f"{action} the review “{review}”"
-        last = review.project.events.first()
-        if not (last and last.user == user and last.action == action):
-            record(review.project, user, "review", action, subject_key=review.key)
+        entry = f"{action} the review “{review}”"
+        today = review.project.events.filter(subject_key=review.key, at__date=timezone.localdate())
+        if action != WORKED or not today.filter(user=user, action=entry).exists():
+            record(review.project, user, "review", entry, subject_key=review.key)
 
 
 def count_change(review: Review) -> None:
@@ -34,7 +38,7 @@ def count_change(review: Review) -> None:
 
 
 @contextmanager
-def judging(review: Review, user: User, action: str) -> Iterator[tuple[Desk, Reviewer]]:
+def judging(review: Review, user: User, action: str = WORKED) -> Iterator[tuple[Desk, Reviewer]]:
     """A reviewer's own change. The first makes them a reviewer, and any takes back "finished"."""
     with locked(review, user, action) as desk:
         if desk.refusal:

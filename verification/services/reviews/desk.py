@@ -10,7 +10,16 @@ from scoreweb.accounts.models import User
 from scoreweb.errors import InputError
 from verification.engine.items import items_of
 from verification.engine.trees.reading.outline import Line, Outline
-from verification.models.reviews import Comment, Mark, Review, Reviewer, Settlement, Stage, Verdict
+from verification.models.reviews import (
+    UNPLACED,
+    Comment,
+    Mark,
+    Review,
+    Reviewer,
+    Settlement,
+    Stage,
+    Verdict,
+)
 from verification.services.trees import load_census, load_outline
 
 DISPUTED = "disputed"
@@ -139,5 +148,5 @@ class Desk:
             vectors=self.outline.view.vectors,
             judged_vectors=ended // len(self.outline.view.trees),
             marks=len({mark.place for mark in self.marks}),
-            open_marks=len({m.place for m in self.marks if m.status in ("open", "changed")}),
+            open_marks=len({m.place for m in self.marks if m.status in UNPLACED}),
         )

@@ -8,8 +8,6 @@ from verification.guidelines.document import Document
 from verification.models.reviews import Call, Mark, Review, Reviewer
 from verification.services.reviews.changing import judging
 
-ACTION = "marked recommendations in"
-
 
 def anchor_at(document: Document, place: str) -> Anchor:
     """A place is an anchor as text, or the index of a whole passage."""
@@ -26,7 +24,7 @@ def _mark(reviewer: Reviewer, review: Review, place: str) -> Mark:
 
 
 def link(review: Review, user: User, place: str, line_id: str) -> None:
-    with judging(review, user, ACTION) as (desk, reviewer):
+    with judging(review, user) as (desk, reviewer):
         _link(_mark(reviewer, review, place), covered_by(desk.line(line_id)))
 
 
@@ -36,7 +34,7 @@ def _link(mark: Mark, items: list[str]) -> None:
 
 
 def unlink(review: Review, user: User, place: str, line_id: str) -> None:
-    with judging(review, user, ACTION) as (desk, reviewer):
+    with judging(review, user) as (desk, reviewer):
         mark, items = _mark(reviewer, review, place), set(covered_by(desk.line(line_id)))
         mark.items = [item for item in mark.items if item not in items]
         mark.save()
@@ -46,7 +44,7 @@ def call(review: Review, user: User, place: str, name: str) -> None:
     """Call a recommendation missing or out of scope, or with no name mark it for later."""
     if name not in ("", *Call.values):
         raise InputError(f"A recommendation can be called: {', '.join(Call.values)}.")
-    with judging(review, user, ACTION) as (_, reviewer):
+    with judging(review, user) as (_, reviewer):
         mark = _mark(reviewer, review, place)
         if mark.items:
             raise InputError("This recommendation is linked to a branch. Unlink it first.")
@@ -55,13 +53,13 @@ def call(review: Review, user: User, place: str, name: str) -> None:
 
 
 def remove(review: Review, user: User, place: str) -> None:
-    with judging(review, user, ACTION) as (_, reviewer):
+    with judging(review, user) as (_, reviewer):
         reviewer.marks.filter(place=place).delete()
 
 
 def follow(review: Review, user: User, place: str) -> None:
     """Move the links of a changed passage to its new wording. Their branches stay reopened."""
-    with judging(review, user, ACTION) as (_, reviewer):
+    with judging(review, user) as (_, reviewer):
         lost = reviewer.marks.filter(place=place, lost=True, heir__isnull=False).first()
         if lost is None:
             raise InputError("This passage has been dealt with already. Reload the page.")

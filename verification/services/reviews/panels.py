@@ -18,6 +18,7 @@ from verification.services.reviews.desk import Desk
 from verification.services.trees import load_census
 
 MOST_LISTED = 40
+SUGGESTED = 3
 # Where reviewers differ over a place, it shows as the first of these that any of them gave.
 STATUSES = {
     "changed": "changed",
@@ -36,6 +37,7 @@ class Way:
     sentence: str
     says: tuple[str, ...]
     see: str | None
+    run_only_with: str = ""
 
 
 def way_to(outline: Outline, line_id: str, path: Path = ()) -> Way:
@@ -45,7 +47,9 @@ def way_to(outline: Outline, line_id: str, path: Path = ()) -> Way:
             line_id, f"The card “{line.label}” as a whole", line.says or ("add up its lines",), None
         )
     says = (*outline.inherited(line_id, path), *line.says)
-    return Way(line_id, outline.sentence(line_id, path), says, line.see)
+    return Way(
+        line_id, outline.sentence(line_id, path), says, line.see, outline.run_only_with(line_id)
+    )
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,7 @@ class Excerpt:
     picture: str  # the hash, if it is a picture that can be fetched on its own
     marks: list[Mark]
     own: Mark | None
+    heading: str = ""
 
     @property
     def region(self) -> bool:
@@ -88,7 +93,8 @@ def _excerpt(desk: Desk, anchor: Anchor | None, marks: list[Mark]) -> Excerpt:
     words = quote(document, anchor)
     first = None if isinstance(anchor, Region) else document.passages[anchor.first]
     picture = first.picture if first and not first.page else ""
-    return Excerpt(str(anchor), words, anchor, picture, marks, own)
+    heading = " › ".join(first.context[-2:]) if first else ""
+    return Excerpt(str(anchor), words, anchor, picture, marks, own, heading)
 
 
 def excerpts(desk: Desk, marks: Iterable[Mark] | None = None) -> list[Excerpt]:
@@ -152,6 +158,7 @@ def branch_panel(desk: Desk, line_id: str, path: Path) -> dict[str, object]:
         "inherited": outline.inherited(line_id, path),
         "entries": _entries(outline, line),
         "partial": line_id in outline.view.partial,
+        "run_only_with": outline.run_only_with(line_id),
         "several_trees": len(outline.view.trees) > 1,
         "vectors": census.count(line_id),
         "example": census.example(line_id, path),
@@ -186,5 +193,8 @@ def _entries(outline: Outline, line: Line) -> list[Way]:
 def _suggested(desk: Desk, trail: list[Line], linked: set[int]) -> list[Excerpt]:
     version = desk.review.guideline
     query = " ".join(word for line in trail for word in (line.condition, *line.says))
-    likely = (at for at in likely_passages(version, query, 3 + len(linked)) if at not in linked)
-    return [excerpt(desk, whole(version.document, at)) for at in islice(likely, 3)]
+    # Its values set a branch apart. The variables' names are much the same all over the tree.
+    values = " ".join(value for line in trail for value in line.values)
+    ranked = likely_passages(version, query, SUGGESTED + len(linked), values)
+    likely = (at for at in ranked if at not in linked)
+    return [excerpt(desk, whole(version.document, at)) for at in islice(likely, SUGGESTED)]

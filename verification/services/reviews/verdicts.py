@@ -23,7 +23,7 @@ def judge(review: Review, user: User, line_id: str, value: str, replace: bool = 
 
     Once the reviewers see each other's verdicts, it settles them. Returns what was replaced.
     """
-    with judging(review, user, "gave verdicts in") as (desk, reviewer):
+    with judging(review, user) as (desk, reviewer):
         line = desk.line(line_id)
         items = [i for i in covered_by(line) if replace or is_item(line) or not desk.judged(i)]
         if not items:
@@ -33,7 +33,7 @@ def judge(review: Review, user: User, line_id: str, value: str, replace: bool = 
 
 def restore(review: Review, user: User, verdicts: Verdicts) -> Verdicts:
     """Undo, with what `judge` returned."""
-    with judging(review, user, "gave verdicts in") as (desk, reviewer):
+    with judging(review, user) as (desk, reviewer):
         if not set(verdicts) <= set(desk.items):
             raise InputError("This branch is not in the tree. Reload the page.")
         return _write(desk, reviewer, verdicts)
@@ -41,7 +41,7 @@ def restore(review: Review, user: User, verdicts: Verdicts) -> Verdicts:
 
 def keep_unlinked(review: Review, user: User) -> Verdicts:
     """Give again the verdicts that reopened only because no passage was linked to them."""
-    with judging(review, user, "gave verdicts in") as (desk, reviewer):
+    with judging(review, user) as (desk, reviewer):
         reopened = reviewer.verdicts.filter(reopened=Reopened.UNLINKED, value="")
         return _write(desk, reviewer, dict(reopened.values_list("item", "was")))
 
@@ -88,7 +88,7 @@ def comment(review: Review, user: User, line_id: str, text: str, reply_to: str =
     text = text.replace("\0", "").strip()
     if not 0 < len(text) <= LONGEST_COMMENT:
         raise InputError(f"A comment needs between 1 and {LONGEST_COMMENT:,} characters.")
-    with locked(review, user, "commented in") as desk:
+    with locked(review, user) as desk:
         if not desk.may_comment:
             raise InputError(desk.refusal)
         parent = next((each for each in desk.comments if str(each.pk) == reply_to), None)

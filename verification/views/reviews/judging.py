@@ -15,7 +15,7 @@ from scoreweb.projects.models import Project
 from verification.engine.items import covered_by
 from verification.engine.trees.reading.wording import finding_sentences
 from verification.guidelines.anchors import whole
-from verification.models.reviews import Judgement, Reopened, Review, Stage
+from verification.models.reviews import UNPLACED, Judgement, Reopened, Review, Stage
 from verification.services.reviews import marks, panels, verdicts
 from verification.services.reviews.carrying import Revision
 from verification.services.reviews.desk import Desk
@@ -48,6 +48,8 @@ def _changes(request: MemberRequest, desk: Desk, revision: Revision) -> str:
 def _state(request: MemberRequest, desk: Desk, revision: Revision | None) -> dict[str, Any]:
     excerpts = panels.excerpts(desk)
     advice = Paginator(panels.unmarked_advice(desk), panels.MOST_LISTED).page(1)
+    unplaced = [each for each in excerpts if each.status in UNPLACED]
+    placed = [each for each in excerpts if each.status not in UNPLACED]
     return {
         "verdicts": desk.standing,
         "marks": [
@@ -59,7 +61,7 @@ def _state(request: MemberRequest, desk: Desk, revision: Revision | None) -> dic
         "complete": desk.tally.complete,
         "parts": {
             "progress": _part(request, desk, "progress"),
-            "marks": _part(request, desk, "marks", excerpts=excerpts, advice=advice),
+            "marks": _part(request, desk, "marks", unplaced=unplaced, placed=placed, advice=advice),
             "changes": _changes(request, desk, revision) if revision else "",
         },
     }

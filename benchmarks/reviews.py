@@ -86,30 +86,31 @@ def main() -> None:
 
     large, book = noisy_table(7), ("long.pdf", long_pdf(200))
     first = fever_review(project, owner)
-    reviews = {
-        "a short text": fever_review(project, owner),
-        "a short text ": fever_review(project, owner, table=large),
-        "a 200-page PDF": fever_review(project, owner, guideline=book),
-        "a 200-page PDF, three quarters judged": fever_review(project, owner, 1, large, book),
-    }
+    begun = fever_review(project, owner, table=large, guideline=book)
     for part in ("t1.1", "t1.2", "t1.3"):
-        judge(reviews["a 200-page PDF, three quarters judged"], owner, part, "conforms")
+        judge(begun, owner, part, "conforms")
+    reviews = {
+        fever_review(project, owner): "a short text",
+        fever_review(project, owner, table=large): "a short text",
+        fever_review(project, owner, guideline=book): "a 200-page PDF",
+        begun: "a 200-page PDF, with three quarters of the tree judged",
+    }
     session = client_of(owner).cookies["sessionid"]
     with site() as address, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=find_program("chromium"))
         measure(browser, address, session, first)  # the site's first request loads its code
-        times = [measure(browser, address, session, review) for review in reviews.values()]
+        times = [measure(browser, address, session, review) for review in reviews]
     print_table(
         ["Nodes", "Guideline", "Opens in", "Against the smallest", "A verdict is saved in"],
         (
             [
                 f"{review.view.lines:,}",
-                name.strip(),
+                name,
                 f"{opening:.2f} s",
                 f"{opening / times[0][0]:.1f}×",
                 f"{judging:.2f} s",
             ]
-            for (name, review), (opening, judging) in zip(reviews.items(), times, strict=True)
+            for (review, name), (opening, judging) in zip(reviews.items(), times, strict=True)
         ),
     )
 

@@ -10,7 +10,7 @@ from verification.services.reviews.desk import Desk
 from verification.services.runs import start_run
 from verification.services.trees import request_view
 
-GUIDELINE = ("g.md", FEVER.encode())
+GUIDELINE = ("g.md", FEVER.encode(), {"chart.png": png()})
 TABLE = """age,fever,advice
 adult,mild,come back|rest
 adult,high,come back|Examplin
@@ -40,8 +40,7 @@ def view_of(system, user, kind="c45"):
 
 def fever_review(project, owner, reviewers=1, table=TABLE, guideline=GUIDELINE, kind="c45"):
     system = systems.add_file(project, owner, "Fever advice", "fever.csv", table.encode())
-    pictures = {"chart.png": png()} if guideline == GUIDELINE else {}
-    version = guidelines.add_guideline(project, owner, "", *guideline, pictures)
+    version = guidelines.add_guideline(project, owner, "", *guideline)
     return open_review(owner, view_of(system, owner, kind), version, reviewers)
 
 

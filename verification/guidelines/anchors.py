@@ -9,6 +9,8 @@ from verification.guidelines.document import Box, Document
 MOST_PASSAGES = 100
 SPAN = re.compile(r"(\d{1,7}):(\d{1,7})-(\d{1,7}):(\d{1,7})")
 REGION = re.compile(r"p(\d{1,4}):" + ",".join([r"([01](?:\.\d{1,4})?)"] * 4))
+# Scripts from U+0E00 on are left out, since many of them put no spaces between words.
+WORD = re.compile(r"(?:[^\W\u0e00-\uffff]|(?<=\d)[.,](?=\d))+")
 NOWHERE = "This place is not in the guideline. Reload the page."
 
 
@@ -56,6 +58,19 @@ def parse_anchor(place: str) -> Anchor:
 def whole(document: Document, at: int) -> Span:
     length = len(document.passages[at].text) if 0 <= at < len(document.passages) else 0
     return Span(at, 0, at, length)
+
+
+def with_whole_words(document: Document, span: Span) -> Span:
+    """A drag that stops short would quote “50 mg” out of “250 mg”."""
+    quote(document, span)
+    first, last = (document.passages[at].text for at in (span.first, span.last))
+    start, end = _word_around(first, span.start)[0], _word_around(last, span.end)[1]
+    return Span(span.first, start, span.last, end)
+
+
+def _word_around(text: str, at: int) -> tuple[int, int]:
+    words = (word.span() for word in WORD.finditer(text))
+    return next(((start, end) for start, end in words if start < at < end), (at, at))
 
 
 def quote(document: Document, anchor: Anchor) -> str:

@@ -2,6 +2,8 @@
 
 from pathlib import PurePath
 
+from bs4.dammit import EncodingDetector, UnicodeDammit
+
 from knowledge.engine.spelling import INVISIBLE
 from knowledge.formats.text import decode
 from scoreweb.errors import InputError
@@ -23,7 +25,7 @@ def read_guideline(file_name: str, content: bytes, album: Album) -> Bundle:
         html, notes = word_html(content)
         bundle = read_html(html, album, notes)
     elif suffix in (".html", ".htm", ".xhtml"):
-        bundle = read_html(decode(content), album)
+        bundle = read_html(_declared(content), album)
     elif suffix in (".md", ".markdown"):
         bundle = read_html(markdown_html(_typed(content)), album)
     elif suffix == ".txt":
@@ -36,6 +38,13 @@ def read_guideline(file_name: str, content: bytes, album: Album) -> Bundle:
     if not bundle.document.passages:
         raise InputError(f"“{file_name}” has no text and no pictures.")
     return bundle
+
+
+def _declared(html: bytes) -> str:
+    """A web page names its own encoding. Browsers read Latin-1 as Windows-1252."""
+    named = EncodingDetector.find_declared_encoding(html, is_html=True) or "utf-8"
+    tried, never = ["utf-8", named, "windows-1252"], ["iso-8859-1", "latin1"]
+    return UnicodeDammit(html, user_encodings=tried, exclude_encodings=never).unicode_markup or ""
 
 
 def _typed(content: bytes) -> str:

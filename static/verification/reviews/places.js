@@ -61,8 +61,11 @@ export function pieces(pane, { first, start, last, end }) {
   return found;
 }
 
-export function covers(pane, anchor, { clientX: x, clientY: y }) {
-  return pieces(pane, anchor)
-    .flatMap(({ range }) => [...range.getClientRects()])
-    .some((box) => x >= box.left && x <= box.right && y >= box.top - 3 && y <= box.bottom + 3);
+// Whether a click in a passage hits this anchor. Beside a short line, it hits what covers it all.
+export function covers(pane, anchor, { target, clientX: x, clientY: y }) {
+  const hits = (box) => x >= box.left && x <= box.right && y >= box.top - 3 && y <= box.bottom + 3;
+  return pieces(pane, anchor).some(
+    ({ passage, range }) =>
+      passage.contains(target) && (String(range) === passage.textContent || [...range.getClientRects()].some(hits)),
+  );
 }

@@ -86,6 +86,7 @@ const CLICKS = {
   select: (line) => desk.go(line),
   show,
   read: readFromStart,
+  comments: () => part("branch").querySelector(".thread").scrollIntoView({ block: "center" }),
   showChanges: () => showTab("changes"),
   close: () => desk.choose(null),
   mark: (action, place) => desk.mark(action, place),

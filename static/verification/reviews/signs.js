@@ -36,7 +36,8 @@ export function signs(items, verdicts, flagged) {
   for (const [line, { all, judged, deviating }] of groups) {
     if (found.has(line)) continue; // a card has a verdict of its own
     const label = `${judged} of ${all} judged${deviating ? `, ${deviating} deviating` : ""}`;
-    found.set(line, { text: `${deviating ? "✗ " : ""}${judged}/${all}`, label, className: `sign group${judged === all ? " done" : ""}` });
+    const tone = deviating ? "deviating" : judged === all ? "done" : "";
+    found.set(line, { text: `${deviating ? "✗ " : ""}${judged}/${all}`, label, className: `sign group ${tone}` });
   }
   for (const line of new Set(flagged.flatMap((item) => [item, ...linesAbove(item)]))) {
     const sign = found.get(line);

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scoreweb.errors import InputError
-from tests.verification.documents import FEVER, png, read, texts
-from verification.guidelines.anchors import Region, Span, quote
+from tests.verification.documents import FEVER, read, texts
+from verification.guidelines.anchors import Region, Span, quote, with_whole_words
 from verification.guidelines.ranking import Ranking, advice
 from verification.guidelines.revisions import match_passages, moved_span
 
@@ -76,6 +76,20 @@ def test_a_place_outside_the_document_is_refused(anchor):
         quote(paragraphs("Give 5 mg."), anchor)
 
 
+@pytest.mark.parametrize(
+    ("text", "dragged", "quoted"),
+    [
+        ("Take 2.5 mg.", "5 m", "2.5 mg"),
+        ("Take 2.5 mg.", "Take", "Take"),
+        ("每日两次", "日两", "日两"),
+    ],
+)
+def test_a_selection_grows_to_whole_words(text, dragged, quoted):
+    document, start = read("g.txt", text), text.index(dragged)
+    span = with_whole_words(document, Span(0, start, 0, start + len(dragged)))
+    assert quote(document, span) == quoted
+
+
 def test_ranking_uses_the_words_and_their_headings():
     document = read("g.md", FEVER)
     assert Ranking(document).best("children, high fever: refer", 2) == [6, 2]
@@ -83,14 +97,8 @@ def test_ranking_uses_the_words_and_their_headings():
     assert advice(document) == [2, 3, 6, 7]
 
 
-def test_the_real_revision_reopens_everything_and_a_small_change_only_itself(shared):
-    folder = shared / "guidelines"
-    chapter = (folder / "cdc-std-2010-gonococcal.xhtml").read_text()
-    regimen = {"treat-gonc": (folder / "cdc-std-2010-gonococcal-regimen.png").read_bytes()}
-    old = read("g.xhtml", chapter, **regimen)
-    update = read("g.html", (folder / "cdc-std-2012-gonococcal-update.html").read_bytes())
-    assert match_passages(old, update) == {}
-    copy = read("g.xhtml", chapter.replace("250 mg", "500 mg", 1), **{"treat-gonc": png()})
-    picture, dose = reopened(old, copy)
-    assert picture == "treat-gonc.png"
-    assert "250 mg" in dose
+def test_a_branchs_values_and_their_order_outweigh_its_other_words():
+    text = "Pain type and pain site are asked.\n\nIf not severe, be mild.\n\nMild pain: rest."
+    ranking = Ranking(read("g.md", text))
+    assert ranking.best("pain type, site", 1, stressed="") == [0]
+    assert ranking.best("pain type", 1, stressed="mild pain") == [2]

@@ -60,6 +60,20 @@ def test_encodings_give_the_same_text(encoding):
     assert texts(read("g.html", "<p>50 µg – café</p>".encode(encoding))) == ["50 µg – café"]
 
 
+@pytest.mark.parametrize(
+    ("declared", "saved", "text"),
+    [
+        ("windows-1251", "windows-1251", "Доза 250 мг"),
+        ("ISO-8859-1", "windows-1252", "1–2 µg"),
+        ("windows-1252", "utf-8", "≥ 5 µg"),
+        ("utf-8", "utf-16", "≥ 5 µg"),
+        ("unheard-of", "windows-1252", "1–2 µg"),
+    ],
+)
+def test_a_web_page_is_read_in_its_encoding(declared, saved, text):
+    assert texts(read("g.html", f'<meta charset="{declared}"><p>{text}'.encode(saved))) == [text]
+
+
 def test_html_loads_and_runs_nothing():
     document = read(
         "g.xhtml",

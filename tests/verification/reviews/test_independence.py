@@ -1,17 +1,19 @@
+import io
 import re
 from urllib.parse import urljoin
 
 import pytest
 
+from scoreweb.archives.projects import export_project
 from scoreweb.errors import InputError
+from scoreweb.jobs.services import cancel
 from tests.verification.reviewing import ADULT_HIGH, REFER, again, judge_all, standing
-from verification.models import Review
 from verification.services.reviews import marks, stages, verdicts
 
 
 def all_pages(client, review):
     paths = ["", "summary/", "dossier/", "dossier.json", f"branch/?line={ADULT_HIGH}"]
-    paths += ["branch/?line=t1", f"passage/?place={REFER}", "../"]
+    paths += ["branch/?line=t1", f"passage/?place={REFER}", "../", "../../history/"]
     pages = [client.get(urljoin(review.get_absolute_url(), path)).text for path in paths]
     return re.sub(r'(csrf-token" content|csrfmiddlewaretoken" value)="\w+"', "", "".join(pages))
 
@@ -25,8 +27,7 @@ def test_no_page_depends_on_what_another_reviewer_has_said(joint, ann, owner, cl
     marks.call(joint, ann, REFER, "missing")
     verdicts.comment(joint, ann, ADULT_HIGH, "Wrong dose.")
     assert all_pages(client, joint) == pages
-    history = str(list(joint.project.events.values()))
-    assert not re.search("deviates|conforms|missing|Wrong|referred|t1", history)
+    assert "Reviewer A worked on the review" in str(joint.project.events.first())
 
 
 def test_verdicts_show_once_all_have_finished(joint, ann, ben, client_of):
@@ -73,9 +74,35 @@ def test_a_new_review_does_not_reveal_an_unfinished_one(joint, ann, ben, owner, 
         verdicts.judge(joint, ann, ADULT_HIGH, "conforms")
 
 
+def assert_no_archive(project, user):
+    with pytest.raises(InputError, match="independently"):
+        export_project(project, io.BytesIO(), user)
+
+
 def test_an_archive_waits_for_the_reviewers(joint, ann, ben, owner):
     judge_all(joint, ann)
-    with pytest.raises(InputError, match="independently"):
-        Review.check_export(joint.project, owner)
-    judge_all(joint, ben)
-    Review.check_export(joint.project, owner)
+    assert_no_archive(joint.project, owner)
+    later = again(joint, owner)
+    assert_no_archive(joint.project, owner)
+    stages.finish(later, ann)
+    judge_all(later, ben)
+    export_project(joint.project, io.BytesIO(), owner)
+
+
+def test_withdrawing_a_reviewer_does_not_open_the_archive(joint, ann, owner):
+    judge_all(joint, ann)
+    stages.withdraw(joint.reviewers.get(), owner)
+    assert_no_archive(joint.project, owner)
+
+
+def test_a_cancelled_re_review_does_not_open_the_archive(joint, ann, owner):
+    judge_all(joint, ann)
+    cancel(stages.open_review(owner, joint.view, joint.guideline, 1, joint).job)
+    assert_no_archive(joint.project, owner)
+
+
+def test_a_comment_alone_keeps_the_archive_closed_but_ones_own_work_does_not(joint, ann, owner):
+    judge_all(joint, owner)
+    export_project(joint.project, io.BytesIO(), owner)
+    verdicts.comment(joint, ann, ADULT_HIGH, "Wrong dose.")
+    assert_no_archive(joint.project, owner)

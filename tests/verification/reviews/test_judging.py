@@ -7,6 +7,7 @@ from tests.verification.reviewing import (
     BRANCHES,
     DOSE,
     REFER,
+    fever_review,
     judge_all,
     standing,
 )
@@ -57,6 +58,12 @@ def test_a_branch_shows_all_it_recommends_and_a_passage_its_branches(review, ann
     passage = client.get(url + "passage/", {"place": "2:37-2:52"}).text
     assert ">Examplin 250 mg</q>" in passage
     assert "fever = high" in passage
+
+
+def test_a_branch_spells_out_what_it_inherits(project, owner, client_of):
+    url = fever_review(project, owner, kind="factorized").get_absolute_url()
+    branch = client_of(owner).get(url + "branch/", {"line": ADULT_HIGH}).text
+    assert 'come back <span class="hint">(inherited)' in branch
 
 
 def test_comments_are_threaded_and_stay_text(review, ann, client_of):

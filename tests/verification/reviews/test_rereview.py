@@ -108,12 +108,39 @@ def test_a_region_carries_only_with_the_same_pixels(project, owner, ann):
     assert standing(later, ann)[CHILD_MILD] == "conforms"
 
 
-def test_the_real_revision_reopens_everything(project, owner, ann, shared):
-    def chapter(name):
-        return name, (shared / "guidelines" / name).read_bytes()
+@pytest.fixture
+def chapter(shared):
+    """The 2010 gonococcal chapter, with the one picture of it that is at hand."""
+    text, picture = (
+        (shared / "guidelines" / f"cdc-std-2010-gonococcal{end}").read_bytes()
+        for end in (".xhtml", "-regimen.png")
+    )
+    return "g.xhtml", text, {"treat-gonc.png": picture}
 
-    review = fever_review(project, owner, guideline=chapter("cdc-std-2010-gonococcal.xhtml"))
-    marks.link(review, ann, "17", "t1.1")
+
+@pytest.fixture
+def marked_throughout(project, owner, ann, chapter):
+    """Every passage is marked. Those with a dose of 250 mg, and the pictures, have own branches."""
+    review = fever_review(project, owner, guideline=chapter)
+    for at, passage in enumerate(review.guideline.document.passages):
+        branch = ADULT_HIGH if "250 mg" in passage.text else "t1.2"
+        marks.link(review, ann, str(at), ADULT_MILD if passage.kind == "picture" else branch)
     verdicts.judge(review, ann, "t1", "conforms")
-    later = again(review, owner, guideline=chapter("cdc-std-2012-gonococcal-update.html"))
-    assert reopened(later, ann) == set(BRANCHES)
+    stages.finish(review, ann)
+    return review
+
+
+def test_the_real_revision_reopens_everything(marked_throughout, owner, shared):
+    update = (shared / "guidelines" / "cdc-std-2012-gonococcal-update.html").read_bytes()
+    later = again(marked_throughout, owner, guideline=("g.html", update))
+    assert reopened(later) == set(BRANCHES)
+    assert {mark.status for mark in later.marks.all()} == {"changed"}
+
+
+def test_one_dose_and_one_picture_of_the_real_chapter_reopen(marked_throughout, owner, chapter):
+    copy = "g.xhtml", chapter[1].replace(b"250 mg", b"500 mg", 1), {"treat-gonc.png": png()}
+    later = again(marked_throughout, owner, guideline=copy)
+    picture, dose = later.marks.filter(lost=True)
+    assert (picture.quote, "250 mg" in dose.quote) == ("treat-gonc.png", True)
+    assert later.marks.count() == len(later.guideline.document.passages)
+    assert reopened(later) == {ADULT_MILD, ADULT_HIGH}

@@ -1,14 +1,20 @@
 import hashlib
+import io
 import json
 
 import pytest
 
+from scoreweb.archives.projects import export_project, import_project
 from scoreweb.errors import InputError
+from scoreweb.projects import members
 from tests.verification.documents import FEVER
-from tests.verification.reviewing import ADULT_HIGH, DOSE, REFER, TABLE, again, judge_all
+from tests.verification.reviewing import ADULT_HIGH, DOSE, REFER, TABLE, again, judge_all, standing
+from verification.models import Review
 from verification.services.guidelines import delete_guideline, rename_guideline
 from verification.services.reviews import marks, stages, verdicts
 from verification.services.reviews.dossier import dossier, sign
+from verification.services.runs import delete_run
+from verification.services.systems import delete_system, rename
 
 
 def test_a_disagreement_is_settled_before_signing(joint, ann, ben, owner):
@@ -65,6 +71,10 @@ def test_signing_freezes_the_review(signed, ann, owner):
         lambda: marks.remove(signed, ann, DOSE),
         lambda: stages.withdraw(signed.reviewers.get(), owner),
         lambda: stages.delete_review(signed, owner),
+        lambda: stages.set_reviewers_needed(signed, owner, 2),
+        lambda: stages.finish(signed, ann),
+        lambda: delete_run(signed.view.run, owner),
+        lambda: delete_system(signed.view.run.system, owner),
         lambda: delete_guideline(signed.guideline.guideline, owner),
     ):
         with pytest.raises(InputError):
@@ -72,7 +82,23 @@ def test_signing_freezes_the_review(signed, ann, owner):
     rename_guideline(signed.guideline.guideline, owner, "Other")
     ann.name = "Someone else"
     ann.save()
-    assert dossier(signed) == before
+    rename(signed.view.run.system, owner, "Other")
+    members.remove(signed.project.memberships.get(user=ann), owner)
+    later = again(signed, owner, TABLE.replace("|rest", ""), ("g.md", b"Another text."))
+    stages.delete_review(later, owner)
+    assert dossier(Review.objects.get(pk=signed.pk)) == before
+
+
+def test_a_signed_review_moves_in_an_archive(signed, ann, owner, client_of):
+    again(signed, owner)
+    archive = io.BytesIO()
+    export_project(signed.project, archive, owner)
+    later, copy = import_project(archive, owner).reviews.all()
+    assert dossier(copy)["sha256"] == dossier(signed)["sha256"]
+    assert dossier(copy)["signatures"][0]["account"] == "reviewer-a@imported"
+    assert standing(later) == standing(signed)
+    for page in ("", "summary/", "dossier/", f"branch/?line={ADULT_HIGH}"):
+        assert client_of(owner).get(copy.get_absolute_url() + page).status_code == 200
 
 
 def test_a_project_with_reviews_can_be_deleted(signed, owner):

@@ -3,7 +3,14 @@
 from scoreweb.accounts.models import User
 from scoreweb.errors import InputError
 from verification.engine.items import covered_by
-from verification.guidelines.anchors import Anchor, parse_anchor, quote, whole
+from verification.guidelines.anchors import (
+    Anchor,
+    Span,
+    parse_anchor,
+    quote,
+    whole,
+    with_whole_words,
+)
 from verification.guidelines.document import Document
 from verification.models.reviews import Call, Mark, Review, Reviewer
 from verification.services.reviews.changing import judging
@@ -13,7 +20,8 @@ def anchor_at(document: Document, place: str) -> Anchor:
     """A place is an anchor as text, or the index of a whole passage."""
     if place.isdecimal() and len(place) < 8:
         return whole(document, int(place))
-    return parse_anchor(place)
+    anchor = parse_anchor(place)
+    return with_whole_words(document, anchor) if isinstance(anchor, Span) else anchor
 
 
 def _mark(reviewer: Reviewer, review: Review, place: str) -> Mark:

@@ -46,7 +46,7 @@ def way_to(outline: Outline, line_id: str, path: Path = ()) -> Way:
         return Way(
             line_id, f"The card “{line.label}” as a whole", line.says or ("add up its lines",), None
         )
-    says = (*outline.inherited(line_id, path), *line.says)
+    says = tuple(sorted({*outline.inherited(line_id, path), *line.says}))
     return Way(
         line_id, outline.sentence(line_id, path), says, line.see, outline.run_only_with(line_id)
     )
@@ -150,12 +150,13 @@ def branch_panel(desk: Desk, line_id: str, path: Path) -> dict[str, object]:
     items, census = set(covered_by(line)), load_census(desk.review.view)
     linked = excerpts(desk, (mark for mark in desk.marks if not items.isdisjoint(mark.items)))
     trail = outline.trail(line_id, path)
+    enough = desk.refusal or (linked and desk.review.revealed)
     panel: dict[str, object] = {
         "line": line,
         "is_item": is_item(line),
         "top": trail[0],
         "conditions": [each.condition for each in trail if each.condition],
-        "inherited": outline.inherited(line_id, path),
+        "says": [(said, said not in line.says) for said in way_to(outline, line_id, path).says],
         "entries": _entries(outline, line),
         "partial": line_id in outline.view.partial,
         "run_only_with": outline.run_only_with(line_id),
@@ -165,7 +166,7 @@ def branch_panel(desk: Desk, line_id: str, path: Path) -> dict[str, object]:
         "covered": len(items),
         "judged": sum(map(desk.judged, items)),
         "linked": linked,
-        "suggested": _suggested(desk, trail, marked_passages(linked)),
+        "suggested": [] if enough else _suggested(desk, trail, marked_passages(linked)),
         "threads": threads([each for each in desk.comments if not items.isdisjoint(each.items)]),
     }
     if is_item(line):

@@ -13,7 +13,7 @@ from scoreweb.projects.history import record
 from verification.models.reviews import Mark, Review, Reviewer, Verdict
 from verification.services.reviews.desk import Desk
 
-# Others can read the history. Even that a reviewer commented, or how often, would hint at a verdict.
+# Others read the history. Even that a reviewer commented, or how often, would hint at a verdict.
 WORKED = "worked on"
 
 

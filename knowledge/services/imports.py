@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import PurePath
 from typing import Any
 
 from django.core.files.storage import default_storage
@@ -57,9 +58,17 @@ def import_cases(
     choices = choices or Choices()
     choices = replace(choices, diagnoses=(*choices.diagnoses, *diagnoses))
     table = read_table(data, file_name, options)
-    earlier = Plan.from_json(case_base.latest.plan) if case_base else None
-    plan = Proposal(table, load_ontology(project), name).chosen(choices, earlier)
+    name = case_base.name if case_base else clean(name) or name_of(file_name)
+    plan = Proposal(table, load_ontology(project), name).chosen(choices, last_plan(case_base))
     return store_cases(Import(project, user, name, file_name, case_base), table, plan)
+
+
+def name_of(file_name: str) -> str:
+    return clean(PurePath(file_name).stem)[:200] or "Cases"
+
+
+def last_plan(case_base: models.CaseBase | None) -> Plan | None:
+    return Plan.from_json(case_base.latest.plan) if case_base else None
 
 
 class Overtaken(Exception):
@@ -75,6 +84,7 @@ def store_cases(
     then: Callable[[models.CaseBaseVersion], None] = lambda version: None,
 ) -> models.CaseBaseVersion:
     """The new terms and the version are stored in the one transaction that `finishing` opens."""
+    from knowledge.formats.cases.preview import novelties
     from knowledge.formats.cases.proposal import Proposal
     from knowledge.formats.cases.reading import read_cases
     from knowledge.formats.cases.stored import write_cases
@@ -86,6 +96,9 @@ def store_cases(
         check_reading(reading)
         progress(0.7, "Storing the cases")
         terms = merged(before, own_terms(reading, before))
+        if earlier := last_plan(target.case_base):
+            changes = novelties(reading, plan, earlier)
+            reading = replace(reading, file_notes=(*changes, *reading.file_notes))
         fields = {"plan": plan.to_json(), "summary": summarise(reading, terms, plan)}
         content = write_cases(reading, terms, project.pseudonym_key)
         with (

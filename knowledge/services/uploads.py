@@ -1,7 +1,6 @@
 """An uploaded file of cases, from its preview to its import. The raw file does not outlast that."""
 
 from datetime import timedelta
-from pathlib import PurePath
 from typing import IO, Any
 
 from django.db import transaction
@@ -11,8 +10,9 @@ from django.utils import timezone
 from knowledge.engine.spelling import clean
 from knowledge.formats.cases import Plan
 from knowledge.formats.tables import Table, TableOptions, read_file, read_table
+from knowledge.formats.tables.table import SheetError
 from knowledge.models import CaseBase, CaseBaseVersion, CaseUpload
-from knowledge.services.imports import Import, store_cases
+from knowledge.services.imports import Import, last_plan, name_of, store_cases
 from knowledge.services.ontology import load_ontology
 from scoreweb.accounts.models import User
 from scoreweb.errors import InputError
@@ -38,7 +38,7 @@ def upload_cases(
     upload = project.case_uploads.create(
         user=user,
         case_base=case_base,
-        name=case_base.name if case_base else clean(PurePath(file_name).stem)[:200] or "Cases",
+        name=case_base.name if case_base else name_of(file_name),
         file_name=clean(file_name)[-255:],
         file=store(project, ".upload", file),
         dictionary=store(project, ".upload", dictionary) if dictionary else "",
@@ -112,9 +112,12 @@ def previewed(upload: CaseUpload, progress: Progress) -> dict[str, Any]:
     progress(0.05, "Reading the file")
     try:
         table = table_of(upload)
+    except SheetError as error:
+        sheets = {"sheet": error.sheet, "sheets": error.sheets}
+        return {"preview": sheets, "plan": None, "problem": str(error)}
     except InputError as error:
         return {"preview": None, "plan": None, "problem": str(error)}
-    earlier = Plan.from_json(upload.case_base.latest.plan) if upload.case_base else None
+    earlier = last_plan(upload.case_base)
     proposal = Proposal(table, load_ontology(upload.project), upload.name)
     plan = Plan.from_json(upload.plan) if upload.plan else proposal.plan(earlier)
     shown = preview(proposal, plan, earlier, part(progress, 0.6, 1))

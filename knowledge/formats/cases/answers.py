@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 from knowledge.engine.casebase import UNKNOWN, Mask, answer_type
 from knowledge.engine.ontology import MAX_BOXES, MAX_NAME, MAX_VALUES, YES_NO, Question
 from knowledge.engine.spelling import Spellings, clean, fold, listed, natural
-from knowledge.formats.cases.cells import Cells, precision, read_number
+from knowledge.formats.cases.cells import Cells, found, precision, read_number, whole
 from knowledge.formats.cases.plan import ColumnPlan
-from knowledge.formats.cases.proposal import found, whole
 from knowledge.formats.cases.report import Report, places
 from knowledge.formats.tables.words import ABSENT, PRESENT
 from scoreweb.errors import InputError
@@ -29,13 +28,18 @@ class ColumnReader:
         self.recoded = {at: clean(new) for old, new in plan.recode for at in cells.find(old)}
         self.unknown = [at for at in found(cells, plan.unknown) if at not in self.recoded]
 
-    def remark(self, positions: list[int], sentence: str) -> None:
+    def remark(self, positions: list[int], opening: str) -> None:
         if positions:
             where = places(self.cells.column, positions, self.lines)
-            self.report.remarks.append(sentence.format(where))
+            self.report.remarks.append(f"{opening} {where}.")
 
     def note_unknown(self, odd: list[int], expected: str) -> None:
-        self.remark(self.unknown, "Read as unknown: {}.")
+        for text in dict.fromkeys(self.recoded.values()):
+            meant = f"“{text}”" if text else "unknown"
+            self.remark(
+                [at for at, new in self.recoded.items() if new == text], f"Read as {meant}:"
+            )
+        self.remark(self.unknown, "Read as unknown:")
         if odd:
             where = places(self.cells.column, odd, self.lines)
             self.report.remarks.append(f"Not {expected}, so read as unknown: {where}.")
@@ -47,7 +51,7 @@ class ColumnReader:
         for position, text in self.recoded.items():
             numbers[position] = read_number(text)
         is_odd = np.isnan(numbers) & self.cells.is_filled
-        is_odd[self.unknown] = False
+        is_odd[[*self.unknown, *(at for at, text in self.recoded.items() if not text)]] = False
         numbers[self.unknown] = np.nan
         self.note_unknown(np.flatnonzero(is_odd).tolist(), "a number")
         unit, step = question.unit or self.cells.unit, question.step or precision(numbers)
@@ -146,15 +150,16 @@ class ColumnReader:
             nones += absent
         else:
             self.report.new_values = self.learn(known, parts, MAX_VALUES)
-            self.remark(nones, "Read as no diagnosis: {}.")
+            self.remark(nones, "Read as no diagnosis:")
             holders = {}
             for position, each in parts.items():
                 for part in each:
                     holders.setdefault(look_up(known, part) or part, []).append(position)
             self.report.new_values = [each for each in self.report.new_values if each in holders]
         if nones:  # where “none” is written out, an empty cell says something else
-            unsure += np.flatnonzero(~self.cells.is_filled).tolist()
-        self.remark(unsure, "The diagnosis is unknown for {}.")
+            empty = np.flatnonzero(~self.cells.is_filled).tolist()
+            unsure += [at for at in empty if at not in nones and at not in self.recoded]
+        self.remark(unsure, "The diagnosis is unknown for")
         self.report.odd = int(self.cells.counts[unsure].sum())
         self.report.known = len(self.codes) - self.report.odd
         masks = {name: np.isin(self.codes, holders[name]) for name in sorted(holders, key=natural)}

@@ -17,7 +17,10 @@ PLAIN = r"^-?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?$"
 PADDED = r"^0\d+$"
 # With either mark, these could be a little over 1 or over a thousand.
 TWO_WAYS = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
-WITH_UNIT = re.compile(r"(.*[\d.]) ?(%|(?:[^\W\d]|°)[^\s]{0,11})")
+WITH_UNIT = re.compile(r"([-+−]?[\d.,' ]*[\d.]) ?(?![eE][-+]?\d)(%|(?:[^\W\d]|°|/)\S{0,11})")
+# A laboratory marks just the abnormal results, so these must not be lost.
+FLAG = re.compile(r" ?(\*+|[↑↓]+|\(?(HH?|LL?)\)?)$")
+EMPTY = "(empty)"  # how a user names the empty cell
 Floats = NDArray[np.float64]
 
 
@@ -69,6 +72,8 @@ class Cells:
 
     def find(self, code: str) -> list[int]:
         """The spellings that are this code: 999 is also 999.0."""
+        if fold(code) == EMPTY:
+            return np.flatnonzero(~self.is_filled).tolist()
         number = read_number(code)
         found = [at for at, text in self.folded.items() if text == fold(code)]
         if re.match(PADDED, code):
@@ -98,7 +103,10 @@ class Cells:
         if decimal == ",":
             texts |= self.doubtful
         for position, text in texts.items():
-            numbers[position] = read_number(text.removesuffix(unit or self.unit).strip(), decimal)
+            bare = FLAG.sub("", text.removesuffix(unit or self.unit)).removesuffix(
+                unit or self.unit
+            )
+            numbers[position] = read_number(bare.strip(), decimal)
         return numbers
 
     @cached_property
@@ -125,3 +133,12 @@ def precision(numbers: Floats) -> float | None:
     most = min(max(0, 3 - math.floor(math.log10(np.median(numbers[numbers > 0])))), 15)
     exact = (d for d in range(most) if np.allclose(numbers.round(d), numbers, rtol=1e-9, atol=0))
     return float(f"1e-{next(exact, most)}")
+
+
+def found(cells: Cells, codes: tuple[str, ...]) -> list[int]:
+    return sorted({position for code in codes for position in cells.find(code)})
+
+
+def whole(text: str) -> str:
+    """1.0 is how pandas and SPSS write 1."""
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text)

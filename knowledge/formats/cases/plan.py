@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal, Self
 
 from knowledge.engine.ontology import QuestionType
+from knowledge.engine.spelling import fold_name
 from scoreweb.errors import InputError
 
 ColumnRole = Literal["question", "diagnosis", "patient", "information", "ignored"]
@@ -48,6 +49,11 @@ class Plan:
     columns: tuple[ColumnPlan, ...] = ()
     decimal: str = ""  # the decimal mark, for numbers such as 1,234 that do not show it
     skip_undiagnosed: bool = False  # leave out the cases whose diagnosis is marked as unknown
+
+    def beyond(self, other: "Plan") -> list[ColumnPlan]:
+        """The columns that the other plan does not have."""
+        known = {fold_name(each.column) for each in other.columns}
+        return [each for each in self.columns if fold_name(each.column) not in known]
 
     def to_json(self) -> dict[str, Any]:
         return {"version": 1} | asdict(self)

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from knowledge.engine.ontology import MAX_VALUES
-from knowledge.engine.spelling import fold_name, quoted
+from knowledge.engine.spelling import quoted
 from knowledge.engine.summary import usual_range
-from knowledge.formats.cases.cells import Cells
+from knowledge.formats.cases.cells import EMPTY, Cells
 from knowledge.formats.cases.plan import KINDS, ColumnPlan, Plan
 from knowledge.formats.cases.proposal import Proposal
 from knowledge.formats.cases.reading import read_cases
@@ -16,6 +16,10 @@ from scoreweb.errors import InputError
 from scoreweb.progress import Progress
 
 EXAMPLES = 5
+LONE_ANSWER = (
+    "It has one answer only. If an empty cell means no, make it a yes/no question, and under “…” "
+    f"read cells as “{EMPTY} = no”."
+)
 
 
 def preview(
@@ -27,7 +31,9 @@ def preview(
     shown = {"columns": columns, "sheet": table.sheet, "sheets": table.sheets, "size": table.size}
     shown["notes"] = table.notes
     if earlier:
-        shown |= differences(plan, earlier, columns)
+        shown["differences"], new = differences(plan, earlier), set(plan.beyond(earlier))
+        for column, each in zip(columns, plan.columns, strict=True):
+            column["new"] = each in new
     try:
         reading = read_cases(proposal, plan, progress)
     except InputError as error:
@@ -42,6 +48,9 @@ def preview(
         ):
             column["remarks"].append(remark)
             column["attention"] = True
+        cells = proposal.cells[each.column]
+        if each.role == "question" and cells.distinct == 1 and 5 <= report.known < table.size:
+            column["remarks"].append(LONE_ANSWER)
     to_check = [
         each.column for each, c in zip(plan.columns, columns, strict=True) if c["attention"]
     ]
@@ -80,17 +89,22 @@ def proposed_codes(
     return codes
 
 
-def differences(plan: Plan, earlier: Plan, columns: list[dict[str, Any]]) -> dict[str, Any]:
-    before, now = ({fold_name(each.column) for each in p.columns} for p in (earlier, plan))
-    for column, each in zip(columns, plan.columns, strict=True):
-        column["new"] = fold_name(each.column) not in before
-    used = [each.column for each in earlier.columns if each.role != "ignored"]
-    return {
-        "new_columns": [
-            each.column for each in plan.columns if fold_name(each.column) not in before
-        ],
-        "missing_columns": [name for name in used if fold_name(name) not in now],
-    }
+def differences(plan: Plan, earlier: Plan) -> list[str]:
+    """Between the columns of this file and those of the case base's last one."""
+    new = [each.column for each in plan.beyond(earlier)]
+    missing = [each.column for each in earlier.beyond(plan) if each.role != "ignored"]
+    sentences = {"New columns": new, "Columns that are missing since the last version": missing}
+    return [f"{opening}: {quoted(names, 20)}." for opening, names in sentences.items() if names]
+
+
+def novelties(reading: Reading, plan: Plan, earlier: Plan) -> list[str]:
+    """All that a new version has, or lacks, beside the last one."""
+    values = [
+        f"“{each.column}”: New in this project: {quoted(each.new_values)}."
+        for each in reading.reports
+        if each.new_values
+    ]
+    return [*differences(plan, earlier), *values]
 
 
 def outliers(proposal: Proposal, plan: ColumnPlan, reading: Reading, name: str) -> str:

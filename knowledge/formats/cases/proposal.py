@@ -1,15 +1,21 @@
 """Proposes each column's role, type and codes for “unknown”."""
 
 import re
-from collections import Counter
 from dataclasses import replace
 
-import numpy as np
-
-from knowledge.engine.ontology import MAX_VALUES, Ontology, Question, QuestionType
+from knowledge.engine.ontology import Ontology, Question
 from knowledge.engine.spelling import Spellings, fold, fold_name
 from knowledge.formats.cases import identifiers
-from knowledge.formats.cases.cells import PADDED, Cells
+from knowledge.formats.cases.cells import EMPTY, Cells, found, whole
+from knowledge.formats.cases.column_types import (
+    file_codes,
+    is_free_text,
+    is_ticked,
+    is_yes_no,
+    out_of_range,
+    separator_of,
+    type_of,
+)
 from knowledge.formats.cases.plan import NO_ANSWERS, Choices, ColumnPlan, Plan
 from knowledge.formats.tables import Table
 from knowledge.formats.tables.words import (
@@ -24,7 +30,6 @@ from knowledge.formats.tables.words import (
 from scoreweb.errors import InputError
 
 DIAGNOSIS = re.compile(r"(final )?(diagnos[ie]s|diagnosen?|dx|class|target) ?\d*")
-OUT_OF_RANGE = (-9999, -999, -99, -9, 999, 9999, 99999)
 
 
 class Proposal:
@@ -52,7 +57,9 @@ class Proposal:
             else:
                 columns.append(self.column(name))
         patients = [each for each in columns if each.role == "patient"]
-        for extra in sorted(patients, key=lambda each: self.cells[each.column].distinct)[1:]:
+        patients.sort(key=lambda each: identifiers.patient_rank(self.cells[each.column]))
+        patients.sort(key=lambda each: fold_name(each.column) not in before)
+        for extra in patients[1:]:
             columns[columns.index(extra)] = replace(extra, role="ignored")
         return replace(earlier, columns=tuple(columns))
 
@@ -68,7 +75,8 @@ class Proposal:
         declared = cells.column.declared
         if name in self.questions:
             return plan
-        if declared.role == "diagnosis" or DIAGNOSIS.fullmatch(fold_name(name)):
+        is_known = plan.type == "yes/no" and not self.prefix and name in self.ontology.diagnoses
+        if is_known or declared.role == "diagnosis" or DIAGNOSIS.fullmatch(fold_name(name)):
             return self.diagnosis(name)
         if declared.role == "ignored":
             return replace(plan, role="ignored", reason=declared.reason)
@@ -82,7 +90,10 @@ class Proposal:
             role = identifiers.is_patient_id(cells)
             return replace(plan, role="patient" if role else "ignored", reason=reason)
         if plan.type == "choice" and not declared.values and is_free_text(cells):
-            return replace(plan, role="ignored", reason="it is free text, or its cells all differ")
+            reason = "it is free text, or its cells all differ"
+            if cells.share(cells.matching(r"^\d+ ?/ ?\d+$")) > 0.5:
+                reason = "its cells hold two numbers, which need a column each"
+            return replace(plan, role="ignored", reason=reason)
         return plan
 
     def question(self, name: str) -> ColumnPlan:
@@ -93,15 +104,9 @@ class Proposal:
         else:
             kind = type_of(cells, separator)
         unknown = self.unknown_codes(cells, kind, known)
-        return ColumnPlan(
-            name,
-            "question",
-            kind,
-            known.name if known else self.prefix + name,
-            unknown,
-            (),
-            separator,
-        )
+        recode = ((EMPTY, "no"),) if kind == "yes/no" and is_ticked(cells) else ()
+        own = known.name if known else self.prefix + name
+        return ColumnPlan(name, "question", kind, own, unknown, (), separator, recode)
 
     def unknown_codes(self, cells: Cells, kind: str, known: Question | None) -> tuple[str, ...]:
         declared = cells.column.declared
@@ -111,7 +116,9 @@ class Proposal:
             values = {"-"}
         codes -= values - NON_ANSWERS
         spelled = [cells.words[at] for at, text in cells.folded.items() if text in codes]
-        numbers = out_of_range(cells) if kind == "number" else []
+        if "NULL" in cells.words.values() and "null" not in values:
+            spelled.append("NULL")  # in capitals it is a database's, and no genotype
+        numbers = out_of_range(cells) if kind in ("number", "yes/no") else []
         return tuple(dict.fromkeys([*declared.unknown, *spelled, *numbers]))
 
     def diagnosis(self, name: str) -> ColumnPlan:
@@ -120,17 +127,25 @@ class Proposal:
         folded = {text: fold(declared.codes.get(text, text)) for text in cells.texts.values()}
         codes = UNKNOWN_WORDS - NO_DIAGNOSIS
         unknown = (*declared.unknown, *(text for text in folded if folded[text] in codes))
-        answers = {whole(folded[text]) for text in folded if text not in unknown}
+        if is_yes_no(cells):
+            unknown += tuple(out_of_range(cells))
+        answers = {whole(folded[text]) for text in folded if whole(text) not in unknown}
         plural = not answers and fold_name(name) == "diagnoses"
-        if declared.type != "multiple" and answers <= PRESENT | ABSENT and not plural:
-            return ColumnPlan(name, "diagnosis", "yes/no", self.prefix + name, unknown)
+        binary = ColumnPlan(name, "diagnosis", "yes/no", self.prefix + name, unknown)
+        if answers == {"-1", "1"}:
+            return replace(binary, none=("-1",))
+        # Nobody calls a diagnosis “yes”, so whatever stands beside yes and no is an odd cell.
+        worded = {word for word in answers if len(word) > 1}
+        is_binary = answers <= PRESENT | ABSENT or (worded & YES and worded & NO)
+        if declared.type != "multiple" and is_binary and not plural:
+            return binary
         none = (
             declared.codes.get(text, text)
             for text, meant in folded.items()
             if meant in NO_DIAGNOSIS or meant.startswith("no ")
         )
         return ColumnPlan(
-            name, "diagnosis", "choice", name, unknown, tuple(none), separator_of(cells)
+            name, "diagnosis", "choice", name, unknown, tuple(none), separator_of(cells, ";,+")
         )
 
     def chosen(self, choices: Choices, earlier: Plan | None = None) -> Plan:
@@ -177,116 +192,3 @@ def match_questions(table: Table, ontology: Ontology) -> dict[str, Question]:
         if name and column.name not in ontology.questions:
             columns.setdefault(name, column.name)
     return {column: ontology.questions[name] for name, column in columns.items()}
-
-
-def found(cells: Cells, codes: tuple[str, ...]) -> list[int]:
-    return sorted({position for code in codes for position in cells.find(code)})
-
-
-def whole(text: str) -> str:
-    """1.0 is how pandas and SPSS write 1."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text)
-
-
-def type_of(cells: Cells, separator: str) -> QuestionType:
-    declared = cells.column.declared
-    if declared.type in ("number", "multiple", "yes/no"):
-        return declared.type
-    if is_yes_no(cells):
-        return "yes/no"
-    if declared.type:
-        return declared.type
-    if is_numeric(cells):
-        return "choice" if cells.distinct <= 3 and is_sex(cells) else "number"
-    return "multiple" if any(separator in text for text in cells.words.values()) else "choice"
-
-
-def is_sex(cells: Cells) -> bool:
-    return fold_name(cells.column.name) in ("sex", "gender", "geschlecht")
-
-
-def is_yes_no(cells: Cells) -> bool:
-    if cells.distinct > 30 or is_sex(cells):
-        return False
-    answers: Counter[str] = Counter(map(fold, cells.column.declared.values))
-    for position, text in cells.texts.items() if not answers else ():
-        if fold(text) not in UNKNOWN_WORDS - {"none", "nil"}:
-            answers[whole(fold(text))] += cells.counts[position]
-    words = answers.keys()
-    if not words or not words <= YES | NO:
-        return False
-    return bool(words & YES and words & NO) or words <= {"yes", "no", "true", "false"}
-
-
-def is_numeric(cells: Cells) -> bool:
-    """Whether the column is numbers with a few odd cells, rather than choices such as 2, 3, 5+."""
-    is_number = ~np.isnan(cells.numbers)
-    numbers = int(cells.counts[is_number].sum())
-    odd = [
-        at for at, text in cells.folded.items() if not is_number[at] and text not in UNKNOWN_WORDS
-    ]
-    odd_cells = int(cells.counts[odd].sum())
-    if not numbers or is_padded(cells):
-        return False
-    if odd_cells <= max(0.02 * numbers, numbers > 2):
-        return True
-    measured = sum(bool(re.match(r"[<>≤≥~]", cells.words[at])) for at in odd)
-    return int(is_number.sum()) > max(12, 2 * (len(odd) - measured))
-
-
-def is_padded(cells: Cells) -> bool:
-    """Codes such as 007 are not numbers. An age of 07 among hundreds of others is."""
-    padded = cells.matching(PADDED)
-    if not padded.any():
-        return False
-    lengths = {len(text) for text in cells.texts.values() if text.isdigit()}
-    if max(lengths) == 2 and cells.distinct > 31:
-        return False
-    return len(lengths) == 1 or cells.distinct <= 12 or cells.share(padded) > 0.05
-
-
-def is_free_text(cells: Cells) -> bool:
-    distinct = len(set(cells.folded.values())) + cells.distinct - len(cells.words)
-    length = sum(len(text) * cells.counts[at] for at, text in cells.words.items()) / cells.filled
-    if distinct > MAX_VALUES or (length > 80 and distinct > cells.filled / 2):
-        return True
-    return distinct > max(20, cells.filled / 4) or distinct == cells.filled >= 10
-
-
-def separator_of(cells: Cells, signs: str = ";") -> str:
-    """“|”, unless another sign joins texts that mostly also stand alone."""
-    texts = set(cells.folded.values())
-    for sign in signs if not any("|" in text for text in texts) else "":
-        parts = {part.strip() for text in texts if sign in text for part in text.split(sign)}
-        if len(parts & texts) > max(1, len(parts) / 2):
-            return sign
-    return "|"
-
-
-def out_of_range(cells: Cells) -> list[str]:
-    """Codes such as 999, where they occur repeatedly and far from all other numbers."""
-    is_code = np.isin(cells.plain, OUT_OF_RANGE)
-    others = cells.numbers[~is_code & ~np.isnan(cells.numbers)]
-    if not is_code.any() or not len(others):
-        return []
-    return [
-        f"{code:.0f}"
-        for code, count in zip(cells.plain[is_code], cells.counts[is_code], strict=True)
-        if count > 1 and (code > 3 * others.max() if code > 0 else others.min() >= 0)
-    ]
-
-
-def file_codes(columns: list[Cells]) -> frozenset[str]:
-    """The words that a file writes in place of empty cells, as R writes NA.
-
-    Only then does such a word mean “unknown” among choices too.
-    """
-    numeric = [cells for cells in columns if cells.share(~np.isnan(cells.plain)) > 0.5]
-    if any(cells.filled < len(cells.column.codes) for cells in numeric):
-        return frozenset()
-    counts: Counter[str] = Counter()
-    for cells in numeric:
-        for position, text in cells.folded.items():
-            counts[text] += cells.counts[position]
-    words = UNKNOWN_WORDS - {"none", "nil"}
-    return frozenset(text for text, count in counts.items() if count > 1 and text in words)

@@ -11,9 +11,9 @@ from knowledge.engine.casebase import CaseBase, Mask, generalised
 from knowledge.engine.ontology import MAX_VALUES, YES_NO, Diagnosis, Ontology, Question
 from knowledge.engine.spelling import Spellings, counted, fold, quoted
 from knowledge.formats.cases.answers import ColumnReader
-from knowledge.formats.cases.cells import Cells
+from knowledge.formats.cases.cells import Cells, found, whole
 from knowledge.formats.cases.plan import Choices, ColumnPlan, Plan
-from knowledge.formats.cases.proposal import Proposal, found, question_names, whole
+from knowledge.formats.cases.proposal import Proposal, question_names
 from knowledge.formats.cases.report import Reading, Report
 from knowledge.formats.tables import Column, Table
 from scoreweb.errors import InputError

@@ -1,6 +1,5 @@
 """Reads a table of text cells from any of the formats that people save."""
 
-from dataclasses import replace
 from pathlib import Path, PurePath
 
 from knowledge.formats.tables.table import (
@@ -11,6 +10,7 @@ from knowledge.formats.tables.table import (
     TableOptions,
     check_size,
 )
+from scoreweb.errors import InputError
 
 __all__ = ["MAX_BYTES", "Column", "Declared", "Table", "TableOptions", "read_file", "read_table"]
 
@@ -30,11 +30,7 @@ def read_table(data: bytes, file_name: str, options: TableOptions | None = None)
     options = options or TableOptions()
     check_size(len(data))
     if data.startswith(workbook.SIGNATURES):
-        grid, sheet, sheets = workbook.read_grid(data, options.sheet)
-        table = layout.find_table(grid, options)
-        chosen = [f"Read the sheet “{sheet}”, the largest of {len(sheets)}."]
-        notes = (*chosen, *table.notes) if len(sheets) > 1 and not options.sheet else table.notes
-        table = replace(table, sheet=sheet, sheets=sheets, notes=notes)
+        table = workbook.read_workbook(data, options)
     elif data.startswith(spss.SIGNATURES):
         table = spss.read_spss(data, options.encoding)
     else:
@@ -46,6 +42,10 @@ def read_table(data: bytes, file_name: str, options: TableOptions | None = None)
             del text
             table = layout.find_table(grid, options)
     if options.dictionary:
-        dictionary = read_table(options.dictionary, "", TableOptions(encoding=options.encoding))
+        whole = TableOptions(encoding=options.encoding, header_row=1, footer_rows=0)
+        try:
+            dictionary = read_table(options.dictionary, "", whole)
+        except InputError as error:
+            raise InputError(f"The REDCap dictionary: {error}") from error
         table = redcap.described(table, dictionary)
     return table

@@ -17,6 +17,14 @@ MAX_COLUMNS = 5_000
 QUOTE = " It reads "  # in a note, before the text of a row that was left out
 
 
+class SheetError(InputError):
+    """One sheet cannot be read. Another of `sheets` may hold the cases."""
+
+    def __init__(self, message: str, sheet: str, sheets: tuple[str, ...]) -> None:
+        super().__init__(f"The sheet “{sheet}”: {message}" if len(sheets) > 1 else message)
+        self.sheet, self.sheets = sheet, sheets
+
+
 @dataclass(frozen=True)
 class TableOptions:
     """What a user may say about a file. Whatever is left out is found from the file."""

@@ -10,8 +10,15 @@ UNKNOWN_WORDS = NON_ANSWERS | {
     *("-", "--", "–", "—", "na", "n/a", "n.a", "nd", "n.d", "k.a", "null", "none", "nil"),
     *("unknown", "unk", "missing", "not done", "not known", "not available", "not measured"),
 }
-YES = frozenset({"yes", "y", "true", "t", "1", "ja", "j", "oui", "sí", "si", "wahr", "checked"})
-NO = frozenset({"no", "n", "false", "f", "0", "nein", "non", "falsch", "unchecked"})
-PRESENT = YES | {"positive", "pos", "present", "+", "x", "✓"}
-ABSENT = NO | {"negative", "neg", "absent", "-"}
+YES = frozenset(
+    {"yes", "y", "true", "t", "1", "checked"}
+    | {"ja", "j", "wahr", "waar", "oui", "vrai", "sí", "si", "sì", "sim", "verdadero", "vero"}
+)
+NO = frozenset(
+    {"no", "n", "false", "f", "0", "unchecked"}
+    | {"nein", "nee", "nej", "falsch", "onwaar", "non", "faux", "não", "falso"}
+)
+TICKS = frozenset({"x", "✓", "✔"})
+PRESENT = YES | TICKS | {"positive", "positiv", "pos", "present", "+"}
+ABSENT = NO | {"negative", "negativ", "neg", "absent", "-"}
 NO_DIAGNOSIS = frozenset({"none", "neg", "negative", "no", "nil", "-", "–", "keine", "aucun"})

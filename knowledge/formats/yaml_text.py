@@ -110,7 +110,11 @@ class Builder:
             if key in own:
                 raise refusal(event, f"repeats the key “{key}”: keep one of the two")
             sources = value if isinstance(value, list) else [value]
-            if key == "<<" and all(isinstance(source, dict) for source in sources):
+            if (
+                key == "<<"
+                and isinstance(key, Bare)
+                and all(isinstance(source, dict) for source in sources)
+            ):
                 for source in sources:
                     merged = source | merged
             else:

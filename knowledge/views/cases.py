@@ -11,6 +11,7 @@ from knowledge.models import CaseBaseVersion
 from knowledge.services import case_lists
 from knowledge.services.cases import delete_case_base, rename_case_base
 from knowledge.services.ontology import load_terms
+from scoreweb.errors import InputError
 from scoreweb.projects.access import MemberRequest, project_view
 from scoreweb.projects.models import Project, Role
 
@@ -59,8 +60,13 @@ def overview(request: MemberRequest, version: CaseBaseVersion) -> HttpResponse:
 @project_view(Role.ENGINEER)
 def case_list(request: MemberRequest, project: Project, case_base_version_id: int) -> HttpResponse:
     version, terms = find_version(project, case_base_version_id), load_terms(project)
-    wanted = case_filter(terms, request.GET)
-    positions: Any = case_lists.matching(version, terms, wanted)
+    try:
+        wanted, problem = case_filter(terms, request.GET), ""
+    except InputError as error:
+        question = {key: name for name, key in terms.question_keys.items()}
+        wanted = case_lists.CaseFilter(question.get(request.GET.get("question", ""), ""))
+        problem = str(error)
+    positions: Any = [] if problem else case_lists.matching(version, terms, wanted)
     page = Paginator(positions, 50).get_page(request.GET.get("page"))
     asked = case_lists.asked(version, terms)
     columns = Paginator(asked, COLUMNS).get_page(request.GET.get("columns"))
@@ -70,6 +76,7 @@ def case_list(request: MemberRequest, project: Project, case_base_version_id: in
         "version": version,
         "terms": terms,
         "wanted": wanted,
+        "problem": problem,
         "finding": wanted.finding and finding_text(wanted.finding, questions),
         "question": questions.get(wanted.question),
         "values": terms.value_keys.get(wanted.question, {}).items(),

@@ -42,7 +42,7 @@ def read_table(data: bytes, file_name: str, options: TableOptions | None = None)
             del text
             table = layout.find_table(grid, options)
     if options.dictionary:
-        whole = TableOptions(encoding=options.encoding, header_row=1, footer_rows=0)
+        whole = TableOptions(encoding=options.encoding, footer_rows=0)
         try:
             dictionary = read_table(options.dictionary, "", whole)
         except InputError as error:

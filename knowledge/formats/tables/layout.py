@@ -44,6 +44,7 @@ def find_table(grid: Grid, options: TableOptions) -> Table:
         body = body[grid.filled[body] == 0]
     else:
         repeats, headings = interruptions(judge, body, header)
+        headings = headings if options.footer_rows is None else []
         notes += left_out(judge, repeats, "the header again")
         notes += left_out(judge, headings, "a heading or a subtotal")
         body = np.setdiff1d(body, [*repeats, *headings]).astype(np.int64)
@@ -64,7 +65,8 @@ def find_header(judge: Judge, rows: Integers, line: int | None) -> tuple[list[in
         return [int(rows[found[0]])], int(found[0]) + 1
     edge = rows[:EDGE]
     leading = next((at for at, row in enumerate(edge) if judge.is_data(row)), len(edge))
-    spans = [len(set(judge.cells(row))) for row in edge[:leading]]
+    # A title that was merged across the table can be saved once for each column.
+    spans = [len(cells) if len(set(cells)) > 1 else 1 for cells in map(judge.cells, edge[:leading])]
     if not spans or max(spans) <= judge.width / 2:
         return [], leading if leading < len(edge) else 0
     position = next(at for at, span in enumerate(spans) if span >= 0.75 * max(spans))
@@ -85,11 +87,10 @@ def are_tiers(judge: Judge, upper: int, lower: int) -> bool:
     if grid.filled[upper] < 2 or judge.follows_gap(lower):
         return False
     cells = zip_longest(grid.row(upper), grid.row(lower), judge.seen, fillvalue="")
-    pairs = [(above, below) for above, below, seen in cells if seen][1:]
-    members = [below for _, below in pairs if below]
-    has_groups = any(below and not above for above, below in pairs)
-    needs_groups = len(set(members)) < len(pairs) or not grid.row(lower)[judge.first]
-    return has_groups and all(map(any, pairs)) and (needs_groups or grid.filled[upper] > 2)
+    pairs = [(above, below) for above, below, seen in cells if seen]
+    has_groups = any(below and not above for above, below in pairs[1:])
+    needs_groups = len({below for _, below in pairs if below}) < len(pairs)
+    return has_groups and all(map(any, pairs[1:])) and (needs_groups or grid.filled[upper] > 2)
 
 
 def column_names(grid: Grid, header: list[int]) -> list[str]:

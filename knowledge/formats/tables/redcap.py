@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from knowledge.engine.spelling import clean, quoted
+from knowledge.engine.spelling import clean, fold, quoted
 from knowledge.formats.tables.table import Column, Declared, Table, text_column
 from scoreweb.errors import InputError
 
@@ -31,17 +31,21 @@ class Field:
 
 def described(table: Table, dictionary: Table) -> Table:
     fields = read_fields(dictionary)
+    # REDCap's names are in lower case, and a statistics program may have saved them in capitals.
+    table = replace(table, columns=tuple(replace(c, name=c.name.lower()) for c in table.columns))
     boxes: dict[str, list[Column]] = {}
     for column in table.columns:
         name = column.name.partition("___")[0]
         if name != column.name and name in fields and fields[name].declared.type == "multiple":
             boxes.setdefault(name, []).append(column)
-    if not boxes and fields.keys().isdisjoint(table.names):
-        raise InputError(
-            f"The dictionary describes {quoted(fields, 3)}, and the file has none of them. Export "
-            "the data from the same REDCap project as “CSV (raw data)”."
-        )
     statuses = {f"{field.form}_complete" for field in fields.values()}
+    known = {*fields, *statuses}
+    others = [name for name in table.names if name.partition("___")[0] not in known]
+    if sum(not name.startswith("redcap_") for name in others) >= len(table.columns) / 2:
+        raise InputError(
+            f"The dictionary does not describe the columns {quoted(others, 3)}. Export the data "
+            "from the same REDCap project as “CSV (raw data)”, not with labels."
+        )
     columns = []
     for column in table.columns:
         name = column.name.partition("___")[0]
@@ -66,13 +70,15 @@ def read_fields(dictionary: Table) -> dict[str, Field]:
             "The dictionary is not a REDCap data dictionary, whose first column is "
             "“Variable / Field Name”. Check that the two files are not swapped."
         )
-    fields = {row[NAME]: Field(row[FORM], declare(row)) for row in dictionary.rows()}
+    fields = {
+        row[NAME].lower(): Field(row[FORM].lower(), declare(row)) for row in dictionary.rows()
+    }
     record_id, first = next(iter(fields.items()))
     return fields | {record_id: Field(first.form, Declared(role="patient"))}
 
 
 def declare(row: tuple[str, ...]) -> Declared:
-    kind, validation = row[TYPE].lower(), row[VALIDATION].lower()
+    kind, validation = fold(row[TYPE]), fold(row[VALIDATION])
     declared = Declared(label=plain(row[LABEL]))
     if kind in ("radio", "dropdown", "checkbox"):
         choices = (choice.partition(",") for choice in re.split(r"\||\n", row[CHOICES]))
@@ -111,7 +117,7 @@ def joined(name: str, boxes: list[Column], fields: dict[str, Field], table: Tabl
     for column in table.columns:
         other = fields.get(column.name.partition("___")[0])
         if column.name == f"{field.form}_complete":
-            opened |= holds(column, {"1", "2"})
+            opened |= holds(column, {"1", "2", "unverified", "complete"})
         elif other and other.form == field.form and other.declared.role != "patient":
             opened |= ~holds(column, {"", "0", "unchecked"} if "___" in column.name else {""})
     opened &= ~holds(boxes[0], {""})
@@ -121,4 +127,5 @@ def joined(name: str, boxes: list[Column], fields: dict[str, Field], table: Tabl
 
 
 def holds(column: Column, texts: set[str]) -> np.ndarray:
-    return np.asarray(np.array([text.lower() in texts for text in column.texts()])[column.codes])
+    found = [re.sub(r"[.,]0+$", "", text.lower()) in texts for text in column.texts()]
+    return np.asarray(np.array(found)[column.codes])

@@ -44,7 +44,7 @@ def read_spss(data: bytes, encoding: str) -> Table:
         raise InputError(
             f"The SPSS file cannot be read ({error}). If its text is in an older encoding, name it."
         ) from error
-    names, notes = unique_names(cells)
+    names, notes = unique_names(name or "" for name in cells)
     columns = tuple(
         read_column(name, saved, cells.pop(saved), about)
         for name, saved in zip(names, list(cells), strict=True)

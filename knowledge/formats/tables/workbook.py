@@ -1,19 +1,19 @@
 """Excel and OpenDocument workbooks."""
 
 import io
-import re
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime, time
-from typing import IO, Any
-from zipfile import BadZipFile, ZipFile
+from typing import Any
+from zipfile import BadZipFile
 
 from python_calamine import (
     CalamineError,
     CalamineSheet,
     CalamineWorkbook,
     CellError,
+    MergedCellsNotSupported,
     PasswordError,
     SheetTypeEnum,
     SheetVisibleEnum,
@@ -23,11 +23,10 @@ from knowledge.engine.spelling import Spellings, suggestion
 from knowledge.formats.tables.grid import Grid, collect
 from knowledge.formats.tables.layout import find_table
 from knowledge.formats.tables.table import SheetError, Table, TableOptions, check_shape
+from knowledge.formats.tables.unpacking import check_archive
 from scoreweb.errors import InputError
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-MAX_UNPACKED = 800 * 1024**2
-FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d{1,9})"[^<>/]*>')
 
 
 def read_workbook(data: bytes, options: TableOptions) -> Table:
@@ -57,49 +56,31 @@ def read_grid(data: bytes, name: str) -> tuple[Grid, str, tuple[str, ...]]:
             wanted = [found]
         if not wanted:
             raise InputError("The workbook has no visible sheet with cells.")
-        loaded = (book.get_sheet_by_name(each) for each in wanted)
+        loaded = (load_sheet(book, each) for each in wanted)
         sheet = max(loaded, key=lambda each: each.height * each.width)
         check_shape(sheet.height, sheet.width)
         return collect(numbered_rows(sheet)), sheet.name, names
     except PasswordError as error:
         raise InputError("The workbook has a password. Save a copy without it.") from error
-    except (CalamineError, BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
+    except (
+        CalamineError,
+        BadZipFile,
+        zlib.error,
+        EOFError,
+        RuntimeError,
+        SyntaxError,
+        ValueError,
+    ) as error:
         raise InputError(
             f"The file cannot be opened as a workbook ({error}). Save it again, or as CSV."
         ) from error
 
 
-def check_archive(data: bytes) -> None:
-    with ZipFile(io.BytesIO(data)) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED:
-            raise InputError(
-                f"The workbook unpacks to more than the limit of {MAX_UNPACKED // 1024**2} MB. "
-                "Save the sheet with the cases as CSV."
-            )
-        if not any(name.endswith((".xml", ".bin")) for name in archive.namelist()):
-            raise InputError("This is a ZIP archive. Unpack it, and choose the file of cases.")
-        for member in archive.infolist():
-            with archive.open(member) as content:
-                check_member(content)
-
-
-def check_member(content: IO[bytes]) -> None:
-    """A sheet is held as a full rectangle, so one far cell in a tiny file can fill the memory.
-
-    Reading to the end also shows a member that is larger than the archive says.
-    """
-    rows = columns = 0
-    chunk = b""
-    while more := content.read(1024**2):
-        chunk = chunk[-100:] + more
-        if cells := FILLED_CELL.findall(chunk):
-            columns = max(columns, *map(column_number, {letters for letters, _ in cells}))
-            rows = max(rows, int(cells[-1][1]))
-            check_shape(rows, columns)
-
-
-def column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+def load_sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # in .ods and .xlsb
+        return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def numbered_rows(sheet: CalamineSheet) -> Iterator[tuple[int, list[str]]]:

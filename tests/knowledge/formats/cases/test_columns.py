@@ -1,0 +1,185 @@
+"""What is proposed for a column, and how its cells are then read."""
+
+import math
+
+import pytest
+
+from knowledge.engine.ontology import Ontology
+from knowledge.formats.cases import answers_to
+from knowledge.formats.cases.cells import read_number
+from knowledge.formats.cases.proposal import Proposal
+from knowledge.formats.ontology.reader import read_ontology
+from knowledge.formats.tables import TableOptions, read_table
+from scoreweb.errors import InputError
+from tests.knowledge.saved_files import answers, as_csv, counts, read
+
+SIZE = 60
+EXACT = TableOptions(header_row=1, footer_rows=0)
+
+
+def file_of(columns):
+    """Each column's cells are repeated to the file's length."""
+    columns = {"age": ["40", "51", "63"]} | columns
+    rows = [[cells[at % len(cells)] for cells in columns.values()] for at in range(SIZE)]
+    return as_csv([list(columns), *rows], ";")
+
+
+def plans(columns):
+    plan = Proposal(read_table(file_of(columns), "", EXACT), Ontology()).plan()
+    return {each.column: each for each in plan.columns}
+
+
+def series(pattern, start=0):
+    return [pattern.format(start + at) for at in range(SIZE)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind", "expected"),
+    [
+        (["None", "NA", "cane"], "choice", ["None", "NA", "cane"]),
+        (["007", "7", "012"], "choice", ["007", "7", "012"]),
+        (["left", "Left ", "left", "?", "NULL"], "choice", ["left", "left", "left", None, None]),
+        (["0", "1", "2", ">2"], "choice", ["0", "1", "2", ">2"]),
+        (["Ja", "nein", "k.A."], "yes/no", ["yes", "no", None]),
+        (["1.0", "0.0", ""], "yes/no", ["yes", "no", None]),
+        (["1", "0", "0", "9"], "yes/no", ["yes", "no", "no", None]),
+        (["x", "", "X"], "yes/no", ["yes", "no", "yes"]),
+        (["a|b", "b", ""], "multiple", [{"a", "b"}, {"b"}, None]),
+        (["a; b", "b", "a"], "multiple", [{"a", "b"}, {"b"}, {"a"}]),
+        (["1,5", "1.234,5", "1.234"], "number", [1.5, 1234.5, 1234]),
+        (["36", "999", "n/a", "41"], "number", [36, None, None, 41]),
+        (["85", "99", "70"], "number", [85, 99, 70]),
+        (["1.5", "<0.5", "2"], "number", [1.5, None, 2]),
+        (["4.1", "5.9 H", "2.8*", "6.3↑"], "number", [4.1, 5.9, 2.8, 6.3]),
+        (series("{},5 °C", 30), "number", [30.5, 31.5]),
+        (series("1,{}E-03"), "number", [0.001, 0.0011]),
+        (["6 months", *series("{}", 1)], "number", [None, 1]),
+    ],
+)
+def test_a_columns_cells_give_its_type_and_answers(cells, kind, expected):
+    cases = read(file_of({"q": cells}), options=EXACT).cases
+    assert cases.ontology.questions["q"].type == kind
+    assert answers(cases, "q")[: len(expected)] == expected
+
+
+def test_odd_cells_among_numbers_are_shown_with_their_rows():
+    cells = series("{}.5")
+    cells[6], cells[30] = "<0.5", "n/a"
+    reading = read(file_of({"crp": cells}))
+    assert reading.notes == [
+        "“crp”: Read as unknown: “n/a” (row 32).",
+        "“crp”: Not a number, so read as unknown: “<0.5” (row 8).",
+    ]
+    corrected = read(file_of({"crp": cells}), recode=(("<0.5", "0.25"),), unknown=("0.5", "1.50"))
+    assert answers(corrected.cases, "crp")[:7] == [None, None, 2.5, 3.5, 4.5, 5.5, 0.25]
+
+
+def test_a_column_that_mostly_cannot_be_read_is_refused():
+    with pytest.raises(InputError, match=r"Most cells of the column “troponin”.*“<0.01”"):
+        read(file_of({"troponin": ["0.4", *["<0.01"] * 5]}))
+
+
+def test_an_empty_cell_can_be_given_a_meaning():
+    cases = read(file_of({"rash": ["yes", ""]}), recode=(("(empty)", "no"),), ignore=("age",)).cases
+    assert answers(cases, "rash")[:2] == ["yes", "no"]
+
+
+def test_a_number_that_reads_two_ways_is_asked_about():
+    data = file_of({"platelets": ["150,000", "210,500"]})
+    with pytest.raises(InputError, match=r"“150,000” \(row 2\) could be 150.000 or 150000"):
+        read(data)
+    assert answers(read(data, decimal=".").cases, "platelets")[0] == 150_000
+    told = file_of({"platelets": ["150,000", "210,500"], "weight": ["70,5"]})
+    assert answers(read(told).cases, "platelets")[0] == 150
+
+
+@pytest.mark.parametrize("text", ["1,2,3", "1e999", "inf", "1_000", "--1", "12.03.2024", ""])
+def test_what_only_resembles_a_number_is_none(text):
+    assert math.isnan(read_number(text))
+
+
+@pytest.mark.parametrize(
+    ("columns", "expected"),
+    [
+        ({"d": ["flu|cold", "Flu", "flu", "none"]}, {"cold": 15, "flu": 45}),
+        ({"d": ["flu, cold", "flu", "cold"]}, {"cold": 40, "flu": 40}),
+        ({"d": ["pain", "pain, unspecified"]}, {"pain": 30, "pain, unspecified": 30}),
+        ({"d": ["flu", "NEG"], "e": ["flu", "NEG", "cold"]}, {"flu": 40, "cold": 20}),
+        ({"flu": ["1", ""], "cold": ["no", "no", "Yes"]}, {"flu": 30, "cold": 20}),
+        ({"flu": ["1", "0", "0", "9"]}, {"flu": 15}),
+        ({"flu": ["1", "-1", "-1"]}, {"flu": 20}),
+        ({"flu": ["yes", "no", "no", "yse"]}, {"flu": 15}),
+    ],
+)
+def test_diagnoses_are_names_or_yes_no_columns(columns, expected):
+    assert counts(read(file_of(columns), diagnoses=tuple(columns)).cases) == expected
+
+
+def test_the_user_says_what_means_no_diagnosis():
+    data = file_of({"class": ["healthy", "flu", "?"]})
+    reading = read(data, diagnoses=("class",), none=("Healthy",))
+    assert (counts(reading.cases), reading.cases.size) == ({"flu": 20}, 60)
+    assert "A diagnosis is unknown in 20 cases. It counts as absent there." in reading.notes
+    assert read(data, skip_undiagnosed=True).lines[:3].tolist() == [2, 3, 5]
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("LastName", ["Example", "Sample"]),
+        ("Prénom", ["Exemple", "Autre"]),
+        ("Geb.-Datum", series("{}", 20000)),
+        ("admission date", series("{}", 45000)),
+        ("Encounter", series("{}", 7001)),
+        ("n", series("{}", 1)),
+        ("seen", ["01.02.2024", "03.02.2024 10:30"]),
+        ("seen", ["20240201", "20240203"]),
+        ("seen", ["01FEB2024", "Feb 3, 2024"]),
+        ("contact", ["a@example.org", "b@example.org"]),
+        ("contact", ["+1 555 010 0100"]),
+        ("letter", series("Came with a cough on day {}")),
+    ],
+)
+def test_a_likely_identifier_is_left_out_unless_it_is_kept(name, cells):
+    plan = plans({name: cells})[name]
+    assert (plan.role, bool(plan.reason)) == ("ignored", True)
+    assert name in read(file_of({name: cells}), options=EXACT, keep=(name,)).cases.answers
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("vessel number", ["0", "1", "2", "3"]),
+        ("street drug use", ["never", "daily"]),
+        ("patient", ["inpatient", "outpatient"]),
+        ("age group", ["10 bis 19", "20 bis 29"]),
+        ("platelets", series("{}000", 150)),
+    ],
+)
+def test_a_question_that_resembles_an_identifier_is_kept(name, cells):
+    assert plans({name: cells})[name].role == "question"
+
+
+def test_of_several_ids_the_patients_groups_the_rows():
+    columns = {
+        "STUDYID": ["S1"],
+        "case no": series("{}", 500),
+        "Patient ID": ["a1", "A1", "b2", ""],
+    }
+    roles = [plan.role for plan in plans(columns).values()]
+    assert roles == ["question", "question", "ignored", "patient"]
+    assert read(file_of(columns)).cases.patients[:8].tolist() == [0, 0, 1, 2, 0, 0, 1, 3]
+
+
+def test_answers_to_known_questions_take_their_names_and_values():
+    questions = read_ontology(
+        "questions: {side: {values: [left, right], value_aliases: {left: [l]}, aliases: [Seite]},"
+        " fever: {type: yes/no}, age: {type: number}}"
+    ).questions
+    reading = answers_to(read_table(b"SEITE,Fever\nL,1\nboth,0\nRight,\n", ""), questions)
+    assert answers(reading.cases, "side") == ["left", None, "right"]
+    assert answers(reading.cases, "fever") == ["yes", "no", None]
+    assert reading.notes == [
+        "The file has no column for “age”: unknown in every case.",
+        "“SEITE”: Not one of its values, so read as unknown: “both” (row 3).",
+    ]

@@ -1,0 +1,104 @@
+"""ARFF, SPSS and REDCap, whose files say what their columns are."""
+
+import pandas
+import pyreadstat
+import pytest
+
+from knowledge.formats.tables import TableOptions
+from scoreweb.errors import InputError
+from tests.knowledge.described_files import ARFF, DICTIONARY, EXPORT
+from tests.knowledge.saved_files import answers, contents, counts, read
+
+
+def test_arff_gives_types_marked_diagnoses_and_sparse_rows():
+    reading = read(ARFF)
+    assert contents(reading.cases)[0] == {
+        "body weight": [70.5, None, None],
+        "pain": ["left side", "none", "none"],
+    }
+    assert counts(reading.cases) == {"high": 1, "low": 1, "anaemia": 1}
+    assert "“body weight”: Not a number, so read as unknown: “<3” (row 10)." in reading.notes
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (ARFF + "low,1\n", "Row 11 does not have one cell for each of the 4"),
+        (ARFF + "low,1,2,'open\n", "Line 11 is not valid ARFF"),
+        (ARFF.replace("numeric", "relational"), "Line 5 has an attribute of the type"),
+        (ARFF.partition("@data")[0], "no rows"),
+    ],
+    ids=range(4),
+)
+def test_broken_arff_names_the_line(text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(text)
+
+
+@pytest.fixture
+def spss(tmp_path):
+    cells = {"pain": [1, 2, 9, None], "mood": [1, 4, 6, -7], "code": ["007", "", "007", "12"]}
+    pyreadstat.write_sav(
+        pandas.DataFrame(cells),
+        tmp_path / "ward.sav",
+        column_labels={"pain": "Side of the pain"},
+        variable_value_labels={"pain": {1: "right", 2: "left", 9: "not asked"}, "mood": {1: "low"}},
+        missing_ranges={"pain": [9], "mood": [{"lo": -9, "hi": -1}]},
+    )
+    return (tmp_path / "ward.sav").read_bytes()
+
+
+def test_spss_gives_labels_and_missing_codes(spss):
+    cases = read(spss).cases
+    assert contents(cases)[0] == {
+        "pain": ["right", "left", None, None],
+        "mood": [1, 4, 6, None],
+        "code": ["007", None, "007", "12"],
+    }
+    pain = cases.ontology.questions["pain"]
+    assert (pain.values, pain.description) == (("right", "left"), "Side of the pain")
+
+
+def test_a_cut_off_spss_file_is_refused(spss):
+    with pytest.raises(InputError, match="SPSS file cannot be read"):
+        read(spss[:-20])
+
+
+def redcap(export=EXPORT, dictionary=DICTIONARY, **choices):
+    return read(export, options=TableOptions(dictionary=dictionary.encode()), **choices)
+
+
+def test_redcap_gives_labels_boxes_patients_and_identifiers():
+    reading = redcap(diagnoses=("Influenza",))
+    assert contents(reading.cases)[0] == {
+        "weight": [3.25, 3.5, None],
+        "pain": ["left", "right, or both", None],
+        "signs": [{"rash", "cough"}, set(), None],  # the last form was never opened
+    }
+    assert (counts(reading.cases), reading.patients) == ({"flu": 1}, 2)
+    assert list(reading.information) == ["redcap_event_name"]
+
+
+def test_redcap_saved_again_by_a_statistics_program_gives_the_same_cases():
+    header, rows = EXPORT.split("\n", 1)
+    saved = f"{header.upper()}\n{rows.replace(',1,1,1,1,', ',1.0,1.0,1.0,1.0,')}"
+    assert contents(redcap(saved).cases) == contents(redcap().cases)
+
+
+def test_redcap_boxes_can_be_the_diagnoses():
+    cases = redcap(diagnoses=("signs",)).cases
+    assert (counts(cases), answers(cases, "flu")) == ({"cough": 1, "rash": 1}, ["yes", "no", None])
+
+
+@pytest.mark.parametrize(
+    ("export", "dictionary", "cause"),
+    [
+        (DICTIONARY, EXPORT, "not swapped"),
+        ("Record,Pain\n1,left\n", DICTIONARY, r"CSV \(raw data\)"),
+        (EXPORT, "\n", "The REDCap dictionary: The file is empty"),
+    ],
+    ids=range(3),
+)
+def test_a_wrong_pair_of_redcap_files_is_named(export, dictionary, cause):
+    with pytest.raises(InputError, match=cause):
+        redcap(export, dictionary)

@@ -1,0 +1,192 @@
+from datetime import timedelta
+
+import pyarrow.parquet
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
+from django.utils import timezone
+
+from knowledge.formats.cases import Choices
+from knowledge.formats.tables import table
+from knowledge.services import uploads
+from knowledge.services.cases import load_cases
+from knowledge.services.imports import import_cases
+from knowledge.services.ontology import load_ontology
+from scoreweb.jobs.runner import run_queued
+from scoreweb.projects.services import create_project
+from tests.knowledge.saved_files import answers, as_workbook, counts, ward
+
+CSV = b"""List for Dr Hidden
+patient id,surname,ward,age,pain,flu
+A1700,Example,north,63,left,yes
+A1700,Example,north,-1,right,no
+B2200,Sample,south,41,left,no
+"""
+ROLES = {"kind-2": "information", "unknown-3": "-1", "name-4": "side", "kind-5": "diagnosis:yes/no"}
+
+# Files are deleted when a transaction commits.
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+@pytest.fixture
+def client(client_of, engineer):
+    return client_of(engineer)
+
+
+@pytest.fixture
+def send(client, project):
+    def send(data=CSV, case_base=None):
+        route = "knowledge:case_base_add" if case_base else "knowledge:case_base_new"
+        url = reverse(route, args=[project.pk, *([case_base.pk] if case_base else [])])
+        return client.post(url, {"file": SimpleUploadedFile("ward.csv", data)}).url
+
+    return send
+
+
+@pytest.fixture
+def version(client, project, send):
+    client.post(send(), ROLES | {"name": "Ward", "import": ""})
+    run_queued()
+    return project.case_bases.get().latest
+
+
+def files(folder):
+    return sorted(path.suffix for path in folder.glob("*/*"))
+
+
+def test_the_users_corrections_are_imported(version):
+    cases = load_cases(version)
+    assert (str(version), version.size, version.patients) == ("Ward, version 1", 3, 2)
+    assert list(cases.answers) == ["age", "side"]
+    assert (answers(cases, "age"), counts(cases)) == ([63, None, 41], {"flu": 1})
+
+
+def test_no_identifier_outlasts_the_import(version, project, stored_files):
+    assert files(stored_files) == [".parquet"]
+    rows = [project.case_uploads, project.events, project.jobs, version.case_base.versions]
+    kept = str([list(each.values()) for each in rows])
+    kept += str(pyarrow.parquet.read_table(version.file.path).to_pylist())
+    assert "north" in kept
+    assert [word for word in ("a1700", "example", "hidden") if word in kept.lower()] == []
+
+
+def test_a_pseudonym_lasts_within_a_project_and_means_nothing_outside(project, owner):
+    def pseudonyms(project):
+        version = import_cases(project, owner, "Ward", "ward.csv", CSV, ["flu"])
+        return pyarrow.parquet.read_table(version.file.path)["patient"].to_pylist()
+
+    first = pseudonyms(project)
+    assert first[0] == first[1] != first[2]
+    assert pseudonyms(project) == first
+    assert set(pseudonyms(create_project(owner, "Other"))).isdisjoint(first)
+
+
+NEXT_MONTH = b"FLU,pain,Age,rash\nyes,both,-1,no\nno,Left,50,yes\n"
+
+
+def test_next_months_file_reuses_the_mapping_and_says_what_is_new(client, send, version):
+    url = send(NEXT_MONTH, version.case_base)
+    page = client.get(url).text
+    assert "New columns: “rash”" in page
+    assert "missing since the last version: “patient id” and “ward”" in page
+    assert "New in this project: “both”" in page
+
+    client.post(url, {"import": ""})
+    run_queued()
+    cases = load_cases(version.case_base.latest)
+    assert (answers(cases, "side"), answers(cases, "age")) == (["both", "left"], [None, 50])
+    assert answers(load_cases(version), "side") == ["left", "right", "left"]
+
+
+def test_one_call_imports_a_new_version_and_notes_what_is_new(project, version):
+    later = import_cases(
+        project,
+        None,
+        "",
+        "may.csv",
+        NEXT_MONTH,
+        case_base=version.case_base,
+        choices=Choices(ignore=("rash",)),
+    )
+    assert (later.number, counts(load_cases(later))) == (2, {"flu": 1})
+    assert later.summary["left_out"] == ["rash"]
+    assert {"New columns: “rash”.", "“pain”: New in this project: “both”."} <= {
+        *later.summary["notes"]
+    }
+
+
+def test_a_refused_import_keeps_the_users_work_and_stores_nothing(client, project, send):
+    url = send()
+    client.post(url, {"name-4": "my name for it", "import": ""})
+    run_queued()
+    page = client.get(url).text
+    assert "No case has a diagnosis" in page
+    assert "my name for it" in page
+    assert not project.case_bases.exists()
+    assert not load_ontology(project).questions
+
+
+def test_pressing_import_twice_imports_once(client, project, send):
+    url = send()
+    for _ in range(2):
+        client.post(url, ROLES | {"import": ""})
+    run_queued()
+    assert (
+        client.post(url, {"import": ""}).url == project.case_bases.get().latest.get_absolute_url()
+    )
+
+
+def test_a_large_file_is_previewed_in_a_job(client, send, monkeypatch):
+    monkeypatch.setattr(uploads, "QUICK_BYTES", 10)
+    url = send()
+    assert "surname" not in client.get(url).text
+    run_queued()
+    assert "surname" in client.get(url).text
+
+
+def test_another_sheet_can_be_chosen_when_the_largest_cannot_be_read(client, send):
+    def add_cases(sheet):
+        other = sheet.parent.create_sheet("Small")
+        for row in ward(3):
+            other.append(row)
+
+    url = send(
+        as_workbook(
+            [[f"heading {letter * 2}" for letter in "abcdefghijklmnopqrstuvwxyz"]], add_cases
+        )
+    )
+    page = client.get(url).text
+    assert "The sheet “Cases”: The file has a header, but no rows" in page
+    assert '<option value="Small">' in page
+    assert "temperature" in client.post(f"{url}settings/", {"sheet": "Small"}, follow=True).text
+
+
+def test_a_file_past_the_limit_is_not_stored(client, project, monkeypatch, stored_files):
+    monkeypatch.setattr(table, "MAX_BYTES", 10)
+    url = reverse("knowledge:case_base_new", args=[project.pk])
+    page = client.post(url, {"file": SimpleUploadedFile("ward.csv", CSV)}).text
+    assert "larger than the limit" in page
+    assert files(stored_files) == []
+
+
+def test_a_discarded_or_abandoned_upload_is_deleted(client, project, send, stored_files):
+    client.post(f"{send()}discard/")
+    assert files(stored_files) == []
+    send()
+    uploads.discard_abandoned()
+    assert files(stored_files) == [".upload"]
+    project.case_uploads.update(touched_at=timezone.now() - timedelta(hours=13))
+    uploads.discard_abandoned()
+    assert files(stored_files) == []
+
+
+def test_only_an_owner_deletes_a_case_base_and_its_files_go_with_it(
+    client, client_of, owner, project, send, version, stored_files
+):
+    send(NEXT_MONTH, version.case_base)
+    url = reverse("knowledge:case_base_delete", args=[project.pk, version.case_base_id])
+    assert client.post(url).status_code == 403
+    assert files(stored_files) == [".parquet", ".upload"]
+    client_of(owner).post(url)
+    assert files(stored_files) == []
+    assert project.events.first().action == "deleted the case base “Ward”"

@@ -3,6 +3,7 @@
 import io
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, time
 from typing import Any
@@ -79,7 +80,7 @@ def read_grid(data: bytes, name: str) -> tuple[Grid, str, tuple[str, ...]]:
 def load_sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
     try:
         return book.get_sheet_by_name(name, load_merged_cells=True)
-    except MergedCellsNotSupported:  # in .ods and .xlsb
+    except MergedCellsNotSupported:  # in OpenDocument
         return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
@@ -88,9 +89,10 @@ def numbered_rows(sheet: CalamineSheet) -> Iterator[tuple[int, list[str]]]:
     if not sheet.start:
         return
     merged: dict[int, list[tuple[int, int]]] = {}  # by its top row: its column and its bottom row
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
-        if left == right:
-            merged.setdefault(top, []).append((left - sheet.start[1], bottom))
+    with suppress(MergedCellsNotSupported):
+        for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+            if left == right:
+                merged.setdefault(top, []).append((left - sheet.start[1], bottom))
     held: dict[int, tuple[str, int]] = {}
     rows: Iterable[list[Any]] = sheet.iter_rows(preserve_errors=True)
     for index, row in enumerate(rows):

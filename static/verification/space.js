@@ -5,7 +5,7 @@ const rows = form.querySelector(".variables tbody");
 // The server reads the rows by their numbers.
 function renumber() {
   [...rows.children].forEach((row, number) => {
-    for (const field of row.querySelectorAll("input")) {
+    for (const field of row.querySelectorAll("input, textarea")) {
       field.name = field.name.replace(/^variable-[^-]+-/, `variable-${number}-`);
       field.removeAttribute("id");
     }

@@ -22,9 +22,12 @@ def test_the_demo_is_ready_to_open(owner, client_of):
     assert "metformin: removed: first line: diet+AGI" in export(comparison, "txt")
     assert load_behaviour(comparison.old).size == comparison.vectors
 
+    client = client_of(owner)
+    assert comparison.get_absolute_url() in client.get(comparison.system.get_absolute_url()).text
+
     review = project.reviews.get()
     assert review.view.run == comparison.old and not review.panel().exists()
-    page = client_of(owner).get(review.get_absolute_url())
+    page = client.get(review.get_absolute_url())
     assert "It is not clinical advice" in page.text
 
 

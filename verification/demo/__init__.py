@@ -12,7 +12,7 @@ from verification.services.reviews.stages import open_review
 from verification.services.runs import start_run
 from verification.services.sources import from_function
 from verification.services.subjects import DEMO_FUNCTIONS
-from verification.services.systems import add_system, add_version
+from verification.services.systems import add_system, add_version, try_out
 from verification.services.trees import default_view, request_comparison
 
 NAME = "Type 2 diabetes critiquing system (an illustration)"
@@ -31,6 +31,7 @@ def fill(project: Project, owner: User) -> None:
     system = add_system(project, owner, "Diabetes critic (illustration)", whole, diabetes.SPACE)
     first = start_run(system, owner)
     add_version(system, owner, lacking_a_rule)
+    try_out(system)
     second = start_run(system, owner)
     run_queued(project)
     first.refresh_from_db()

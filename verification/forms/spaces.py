@@ -32,7 +32,10 @@ def _lines(label: str, rows: int, help_text: str = "", placeholder: str = "") ->
 
 class VariableForm(forms.Form):
     name = _cell("Variable", maxlength="300")
-    values = _cell("Values")
+    values = forms.CharField(
+        required=False,
+        widget=forms.Textarea({"class": "form-control-sm", "aria-label": "Values", "rows": 1}),
+    )
     thresholds = _cell("Thresholds")
     step = _cell("Step", inputmode="decimal")
     unknown = forms.BooleanField(

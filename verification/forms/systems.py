@@ -90,7 +90,7 @@ class ServiceForm(forms.Form):
         min_value=1,
         max_value=MAX_CONCURRENCY,
     )
-    rate = forms.FloatField(label="Requests a second", required=False, help_text="Empty: no limit.")
+    rate = forms.FloatField(label="Per second", required=False, help_text="Empty: no limit.")
     timeout = forms.FloatField(label="Time-out (s)", initial=Endpoint.timeout)
     retries = forms.IntegerField(initial=Endpoint.retries, min_value=0)
     release = forms.CharField(

@@ -76,8 +76,6 @@ def from_upload(
         )
     if not described.kind:
         return ELSEWHERE, described.space(None)
-    if not described.text("url"):
-        raise InputError("A http system needs the key “url”.")
     if described.text("token_env") or "headers" in described.settings:
         raise InputError(
             "An uploaded file cannot have “token_env” or “headers”. Give the secret as the token, "

@@ -45,6 +45,8 @@ class SystemFile:
         return _flag(self.text("vectorised", "vectorized"), "“vectorised”")
 
     def endpoint(self) -> Endpoint:
+        if not self.text("url"):
+            raise InputError("A http system needs the key “url”.")
         given: dict[str, Any] = {}
         for key in self.settings.keys() & {*ENDPOINT_KEYS, *LIMIT_KEYS}:
             value = self.settings[key]

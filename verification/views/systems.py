@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 from django.conf import settings
 from django.contrib import messages
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
@@ -16,7 +17,7 @@ from scoreweb.projects.access import MemberRequest, project_view
 from scoreweb.projects.models import Project, Role
 from verification.engine.space_document import from_document
 from verification.forms import systems as system_forms
-from verification.models import System
+from verification.models import Comparison, System
 from verification.models.systems import Kind
 from verification.services import sources, systems
 from verification.systems.listing import fits_workbook
@@ -109,6 +110,9 @@ def detail(request: MemberRequest, project: Project, system_id: int) -> HttpResp
         "duration": duration_text(preview["seconds"]) if "seconds" in preview else "",
         "workbook": fits_workbook(preview.get("asked", 0), space),
         "runs": system.runs.select_related("job", "version", "user").defer("space"),
+        "comparisons": Comparison.objects.filter(Q(old__system=system) | Q(new__system=system))
+        .select_related("old__version__system", "new__version__system")
+        .defer("old__space", "new__space"),
         "versions": system.versions.select_related("user"),
     }
     return render(request, "verification/systems/detail.html", context)

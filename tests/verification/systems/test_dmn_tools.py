@@ -150,6 +150,21 @@ def test_a_name_that_is_not_declared_is_reported():
     assert "“age” without declaring" in DecisionModel(model(declared("Age"), band())).notes()[0]
 
 
+def test_a_rule_for_values_that_another_table_does_not_allow_is_still_tried():
+    adults = text("inputValues", ">= 18")
+    strict = table(["age"], [("-", "1")]).replace("</input>", f"{adults}</input>")
+    found = answers(model(band(), decision("B", strict)))
+    assert found[("17",)] == ("A: child", "error: “age” has a value that the model does not allow")
+
+
+def test_a_type_that_cannot_be_read_matters_only_if_it_is_used():
+    since = text("allowedValues", '> date("2020-01-01")')
+    parts = f'<itemDefinition name="tDay">{since}</itemDefinition>', declared("day", "tDay")
+    assert answers(model(*parts, declared("age"), band())) == ADULT
+    with pytest.raises(InputError, match=r"date\(\) is not supported"):
+        DecisionModel(model(*parts, decision("D", expression("day"))))
+
+
 RANGES = f"<output>{text('outputValues', '[5..9], [0..5)')}</output>"
 B_FEEL = 'expressionLanguage="https://www.omg.org/spec/DMN/20240513/B-FEEL/"'
 

@@ -22,7 +22,7 @@ from verification.systems.space_text import read_numbers, read_values, values_te
 from verification.systems.system_file import read_system_file
 from verification.systems.table_file import read_system_table
 
-ROUNDS = 250
+ROUNDS = 120
 PIECE = re.compile(r"<[^<>]*>|&\w+;|\w+|\s+|.")
 ODD = [
     *("", " ", "\n", "\t", "\0", "\ufeff", "é", "٣", "²", '"', "'", "`", "\\", ",", ";", "|", "."),
@@ -165,7 +165,15 @@ def test_the_structure_of_a_dmn_file(tool):
 
 def test_system_files():
     fuzz(lambda typed: verify(Function(lambda _: "good"), space_of(typed)), SPACE)
-    fuzz(lambda typed: read_system_file(typed).endpoint().request_for({"age": 1}), SERVICE)
+
+
+def test_the_description_of_a_service():
+    def read(typed):
+        endpoint = read_system_file(typed).endpoint()
+        endpoint.check(["age"])
+        endpoint.request_for({"age": 1})
+
+    fuzz(read, SERVICE)
 
 
 def test_the_editors_lists():

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from operator import itemgetter
 
 from lark import Token
 
@@ -72,8 +71,8 @@ class Vocabulary:
 
     def match(self, piece: re.Match[str]) -> tuple[str, int] | None:
         """The longest known name that starts with this piece, and where it ends."""
-        found = filter(None, [self._own_match(piece), self._outer and self._outer.match(piece)])
-        return max(found, key=itemgetter(1), default=None)
+        found = [self._own_match(piece), self._outer.match(piece) if self._outer else None]
+        return max(found, key=lambda match: match[1] if match else 0)
 
     def _own_match(self, piece: re.Match[str]) -> tuple[str, int] | None:
         for name in self._starting.get(piece[0], ()):

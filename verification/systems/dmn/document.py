@@ -9,9 +9,10 @@ from defusedxml import DefusedXmlException, ElementTree
 
 from knowledge.formats.text import decode
 from scoreweb.errors import InputError
+from verification.engine.expressions.evaluation import check
 from verification.engine.expressions.parser import parse_test
 from verification.engine.expressions.tokens import Vocabulary
-from verification.engine.expressions.tree import ExpressionError
+from verification.engine.expressions.tree import TESTED, ExpressionError, Name, Node, walk
 from verification.systems.dmn.logic import ItemType
 
 MAX_BYTES = 30 * 1024**2
@@ -89,8 +90,22 @@ class ItemTypes:
         if (parts := element.findall("itemComponent")) and depth <= MAX_NESTING:
             return ItemType(components={name_of(p): self._defined(p, depth + 1) for p in parts})
         base = self.named(type_of(element), depth)
-        text = text_of(element.find("allowedValues")) or text_of(element.find("typeConstraint"))
-        if text in ("", "-"):
-            return base
-        with place(f"The allowed values of “{name_of(element)}”", text):
-            return ItemType(base.base, parse_test(text, Vocabulary(())))
+        try:
+            allowed = _allowed(element)
+        except InputError as error:
+            return ItemType(base.base, refusal=str(error))
+        return ItemType(base.base, allowed) if allowed else base
+
+
+def _allowed(element: Element) -> Node | None:
+    text = text_of(element.find("allowedValues")) or text_of(element.find("typeConstraint"))
+    if text in ("", "-"):
+        return None
+    with place(f"The allowed values of “{name_of(element)}”", text):
+        test = parse_test(text, Vocabulary(()))
+        check(test)
+        for name in (
+            each for each in walk(test) if isinstance(each, Name) and each != Name(TESTED)
+        ):
+            raise ExpressionError("A name is not supported here. Put texts in quotes.", name.column)
+    return test

@@ -82,6 +82,7 @@ class ItemType:
     base: str = ""
     allowed: Node | None = None  # a test
     components: Mapping[str, "ItemType"] = field(default_factory=dict)
+    refusal: str = ""  # why an input of this type cannot be read
 
 
 @dataclass(frozen=True)

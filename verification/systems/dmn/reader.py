@@ -58,7 +58,14 @@ class Reader:
             used.update(needs[key] if key in used else ())
         decisions: dict[str, Decision] = {}
         for key in filter(used.__contains__, order):
-            decisions[key] = self._decision(key, needs[key], self._sees(needs[key], decisions))
+            try:
+                decisions[key] = self._decision(key, needs[key], self._sees(needs[key], decisions))
+            except InputError as error:
+                if wanted or not decisions:
+                    raise
+                readable = quoted(each.name for each in reversed(decisions.values()))
+                hint = f"Another decision can be verified alone, if you name it: {readable}."
+                raise InputError(f"{error} {hint}") from None
         types, ours = self.boxes.types, self.root.get("exporter") == "ScoreWeb"
         return Model(
             decisions=decisions,

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import product
 from typing import Any
 
@@ -20,6 +20,7 @@ from verification.engine.expressions.tree import (
     Name,
     Node,
     Operation,
+    walk,
 )
 from verification.systems.dmn.logic import Context, DecisionTable, Invocation, Logic, Model
 
@@ -43,6 +44,14 @@ class Choice:
     sources: frozenset[str] = frozenset()
     fixed: bool = False  # it is always one of these constants
 
+    @cached_property
+    def paths(self) -> list[str]:
+        return [each.name for each in self.options if isinstance(each, Path)]
+
+    @cached_property
+    def constants(self) -> list[Any]:
+        return [e for e in self.options if e is not WORKED_OUT and not isinstance(e, Path)]
+
 
 WORKED_OUT = object()  # a value that cannot be told from the file
 CONDITION = Choice((False, True), fixed=True)
@@ -57,7 +66,7 @@ class Use:
     compared: list[Any] = field(default_factory=list)
     allowed: list[Node] = field(default_factory=list)
     types: set[str] = field(default_factory=set)
-    closed: bool = False  # values that are not allowed are errors
+    open: bool = False  # some table takes values besides the allowed ones
     read: bool = False  # it is more than a column in which no cell asks anything
     calculated: bool = False  # a number worked out from it is compared with something
 
@@ -88,11 +97,8 @@ class Tracer:
         """Mark the inputs behind these as needed, and name them."""
         sources: set[str] = set()
         for origin in origins:
-            if isinstance(origin, dict):
-                sources |= self.consume(origin.values())
-            else:
-                sources |= _choice([origin]).sources
-                sources |= {each.name for each in _options(origin) if isinstance(each, Path)}
+            choice = _as_choice(origin)
+            sources.update(choice.sources, choice.paths)
         for path in sorted(sources):
             self.use(path).read = True
         return frozenset(sources)
@@ -158,7 +164,7 @@ class Tracer:
             return _either(operands[1:]) if sign == "if" else CONDITION
         if sign == "list":
             return _choice(operands)
-        options = [_options(each) for each in operands]
+        options = [_as_choice(each).options for each in operands]
         if not all(map(_is_fixed, operands)) or math.prod(map(len, options)) > MAX_OPTIONS:
             return Choice((WORKED_OUT,), self.consume(operands))
         cases = list(product(*options))
@@ -169,27 +175,28 @@ class Tracer:
 
     def _compare(self, origin: Origin, other: Origin) -> None:
         self.consume([origin])
-        against = _choice([other])
-        constants = [each for each in against.options if _is_constant(each)]
-        moving = bool(against.sources) or len(constants) < len(against.options)
-        for path in _options(origin):
-            if isinstance(path, Path):
-                self.use(path.name).compared += constants
-                self.use(path.name).calculated |= moving
-        for name in _choice([origin]).sources:
+        tested, against = _as_choice(origin), _as_choice(other)
+        moving = bool(against.sources) or len(against.constants) < len(against.options)
+        for path in tested.paths:
+            self.use(path).compared += against.constants
+            self.use(path).calculated |= moving
+        for name in tested.sources:
             self.use(name).calculated = True
 
     def _table(self, table: DecisionTable, names: Names) -> Origin:
         for at, column in enumerate(table.inputs):
             tested = self.trace(column.expression, names)
+            scope, allowed = {**names, TESTED: tested}, column.allowed
+            if allowed and not _stands_alone(allowed):
+                self.trace(allowed, scope)
+                allowed = None
             if isinstance(tested, Path):
                 use = self.use(tested.name)
                 use.types.add(column.type)
-                use.allowed += [column.allowed] if column.allowed else []
-                use.closed |= column.enforced and column.allowed is not None
+                use.allowed += [allowed] if allowed else []
+                use.open |= not (allowed and column.enforced)
             else:
                 self.consume([tested])
-            scope = {**names, TESTED: tested}
             for test in {id(rule.tests[at]): rule.tests[at] for rule in table.rules}.values():
                 self._compare(self.trace(test, scope), Choice((True,)))
         outputs = {}
@@ -204,18 +211,22 @@ class Tracer:
         return outputs if table.outputs[1:] else outputs[table.outputs[0].name]
 
 
+def _stands_alone(test: Node) -> bool:
+    """Whether it can be tried on a value with nothing else of the model."""
+    others = (each for each in walk(test) if isinstance(each, Name | Call))
+    return all(_sign(e) == "not" if isinstance(e, Call) else e.name == TESTED for e in others)
+
+
 def _sign(node: Operation | Chain | Call) -> str:
     if isinstance(node, Chain):
         return node.operators[0]
     return node.function if isinstance(node, Call) else node.operator
 
 
-def _options(origin: Origin) -> tuple[Any, ...]:
-    return origin.options if isinstance(origin, Choice) else (origin,)
-
-
-def _is_constant(option: Any) -> bool:
-    return option is not WORKED_OUT and not isinstance(option, Path)
+def _as_choice(origin: Origin) -> Choice:
+    if isinstance(origin, dict):
+        return _choice(origin.values())
+    return origin if isinstance(origin, Choice) else Choice((origin,))
 
 
 def _is_fixed(origin: Origin) -> bool:
@@ -229,10 +240,9 @@ def _either(origins: list[Origin]) -> Choice:
 def _choice(origins: Iterable[Origin]) -> Choice:
     options: dict[Any, Any] = {}
     sources: frozenset[str] = frozenset()
-    for origin in origins:
-        origin = _choice(origin.values()) if isinstance(origin, dict) else origin
-        options |= {identity(option): option for option in _options(origin)}
-        sources |= origin.sources if isinstance(origin, Choice) else frozenset()
+    for choice in map(_as_choice, origins):
+        options |= {identity(option): option for option in choice.options}
+        sources |= choice.sources
     return Choice(tuple(options.values()), sources)
 
 

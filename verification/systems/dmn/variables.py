@@ -10,7 +10,7 @@ from scoreweb.errors import InputError
 from verification.engine.columns import identity
 from verification.engine.expressions.evaluation import holds
 from verification.engine.expressions.tree import TESTED, Literal, Node, Scalar, walk
-from verification.engine.inputs import Input, Value, step_for
+from verification.engine.inputs import Input, Value, around, step_for
 from verification.systems.dmn.logic import ItemType, Model
 from verification.systems.dmn.tracing import Tracer, Use
 
@@ -80,6 +80,8 @@ def _check_supported(path: str, base: str) -> None:
 def variable(model: Model, path: str, use: Use) -> Input:
     """It has no values if the model only calculates with it. The user then lists some."""
     declared = declared_type(model, path)
+    if declared.refusal:
+        raise InputError(declared.refusal)
     types = {declared.base, *use.types}
     for base in types:
         _check_supported(path, base)
@@ -99,7 +101,9 @@ def variable(model: Model, path: str, use: Use) -> Input:
     found = Input(name, tuple(listed), tuple(numbers), step if numbers else None, unknown)
     if not found.values and not use.read:
         return Input(name, (Value.of(ANY),))
-    return _only_allowed(found, allowed, () if declared.allowed or use.closed else use.compared)
+    asked = use.compared if use.open and not declared.allowed else []
+    sides = around([each for each in asked if isinstance(each, Decimal)], step)
+    return _only_allowed(found, allowed, [*asked, *sides])
 
 
 def _only_allowed(found: Input, allowed: list[Node], also: Sequence[Scalar]) -> Input:

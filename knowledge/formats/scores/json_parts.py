@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from typing import Any
 
 from knowledge.engine.ontology import MAX_NAME
 from knowledge.engine.spelling import suggestion
+from knowledge.formats.text import decode
 from scoreweb.errors import InputError
 
 # Neither a database nor XML can hold these.
@@ -26,13 +28,19 @@ def inside(place: str) -> Iterator[None]:
 
 
 def parse(data: bytes | str) -> object:
+    """Accents are composed, so that a name is the same however a keyboard spelled it."""
+    content = unicodedata.normalize("NFC", data if isinstance(data, str) else decode(data))
+    if not content.strip():
+        raise InputError("The file is empty.")
     try:
-        return json.loads(data, object_pairs_hook=_once_each)
+        return json.loads(content, object_pairs_hook=_once_each)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
-        raise InputError(f"This is not valid JSON at {place}: {error.msg}.") from None
-    except UnicodeDecodeError:
-        raise InputError("This is not UTF-8 text. Save the JSON file as UTF-8.") from None
+        near = shown(content[max(error.pos - 15, 0) : error.pos + 15])
+        raise InputError(
+            f"This is not valid JSON at {place}, near {near}: {error.msg}. JSON allows no "
+            "comments, and no comma before a closing bracket."
+        ) from None
     except (RecursionError, ValueError):
         raise InputError("This JSON is nested too deeply, or has too long a number.") from None
 

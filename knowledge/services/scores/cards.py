@@ -20,6 +20,9 @@ from knowledge.engine.wording import (
 )
 
 RISK_COLUMNS = 18
+# The columns and type size of each density in scores-print.css, and the room for rules, in pt.
+DENSITIES = ((1, 11), (1, 9), (2, 9), (2, 7.5), (3, 6.5), (3, 5.5))
+SHEET_WIDTH, SHEET_HEIGHT = 510, 420
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,16 @@ class Card:
     picks_one: bool
     notes: list[str]  # the specific findings that also count
     cases: int | None  # how many cases the evidence comes from
+
+    @property
+    def density(self) -> int:
+        """The largest print in which the rules fit one sheet, judging by a wide typeface."""
+        for density, (columns, size) in enumerate(DENSITIES):
+            letters = (SHEET_WIDTH / columns / size - 6) / 0.65
+            height = sum(1.3 * ceil(len(line.text) / letters) + 0.75 for line in self.lines)
+            if height * size / columns <= SHEET_HEIGHT:
+                return density
+        return len(DENSITIES) - 1
 
 
 def cards(rule_base: RuleBase, cases: CaseBase | None = None) -> list[Card]:

@@ -25,7 +25,15 @@ function narrow(select, search) {
   const best = found.find((option) => option.text.toLowerCase() === search.toLowerCase()) ?? found[0];
   if (best?.selected) return;
   select.value = best?.value ?? "";
-  select.dispatchEvent(new Event("change"));
+  select.dispatchEvent(new Event("change", { bubbles: true }));
+}
+
+// At once, or as soon as the fields of the chosen question are there.
+function focusFinding() {
+  const finding = dialog.querySelector("#finding");
+  const focus = () => finding.querySelector("input, #state")?.focus();
+  if (finding.children.length) focus();
+  else finding.addEventListener("htmx:afterSettle", focus, { once: true });
 }
 
 dialog.addEventListener("input", ({ target }) => target.id === "subject-search" && narrow(target.form.subject, target.value));
@@ -38,6 +46,8 @@ document.addEventListener("click", ({ target }) => {
   if (target.closest("[data-close]")) dialog.close();
 });
 dialog.addEventListener("input", ({ target }) => target.matches("textarea, [name=reason]") && markUnsaved(target));
+// What was typed for one question must never be saved for another.
+dialog.addEventListener("change", ({ target }) => target.id === "subject" && dialog.querySelector("#finding").replaceChildren());
 dialog.addEventListener("cancel", (event) => {
   if (dialog.querySelector("[data-unsaved]") && !confirm("Discard what you typed?")) event.preventDefault();
 });
@@ -46,7 +56,8 @@ dialog.addEventListener("keydown", (event) => {
   const { target } = event;
   if (target.id === "subject-search" && ["Enter", "ArrowDown"].includes(event.key)) {
     event.preventDefault();
-    (dialog.querySelector(event.key === "Enter" ? "#finding :is(input, #state)" : "#subject") ?? target).focus();
+    if (event.key === "ArrowDown") target.form.subject.focus();
+    else if (target.form.subject.value) focusFinding();
   } else if (event.key === "Enter" && (event.ctrlKey || event.metaKey || target.matches("select"))) {
     event.preventDefault();
     target.form?.requestSubmit();

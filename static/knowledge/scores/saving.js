@@ -131,6 +131,10 @@ function offerRetry() {
     if (redraw) draw(redraw);
   });
   notices.append(notice);
+  const copy = notice.cloneNode(true);
+  copy.removeAttribute("id");
+  copy.querySelector(".actions").remove();
+  document.querySelector("dialog[open] [data-notice]")?.replaceChildren(copy);
 }
 
 function draw(html) {
@@ -168,10 +172,15 @@ document.addEventListener("submit", (event) => {
   const form = event.target;
   if (!("edit" in form.dataset) || event.defaultPrevented) return;
   event.preventDefault();
-  if (form.closest("dialog") && queue.some((job) => job.form === form)) return resume();
+  const data = new FormData(form, event.submitter);
+  const waiting = form.closest("dialog") && queue.find((job) => job.form === form);
+  if (waiting) {
+    if (!running) waiting.data = data;
+    return resume();
+  }
   // This form's earlier refusal is answered by its new input.
   withdrawNotice(form);
-  enqueue({ form, data: new FormData(form, event.submitter) });
+  enqueue({ form, data });
 });
 addEventListener("online", () => queue.length && resume());
 addEventListener("beforeunload", (event) => {

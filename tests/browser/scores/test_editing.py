@@ -1,6 +1,6 @@
 """A physician edits a score, alone and beside a colleague."""
 
-import io
+from contextlib import closing
 
 import pypdfium2
 import pytest
@@ -77,7 +77,7 @@ def test_a_score_is_edited_from_the_keyboard(editor_of, owner, draft):
     count = page.locator("td.evidence a").first
     cases = count.inner_text()
     count.click()
-    expect(page.locator("main")).to_contain_text(f"{cases} ")
+    expect(page.get_by_role("navigation", name="Pages").first).to_contain_text(f"of {cases}")
     page.goto(url_of(draft, "rule_base_history"))
     expect(page.get_by_role("row", name="owner forbade")).to_contain_text("a slip in the form")
 
@@ -155,7 +155,7 @@ def test_an_edit_waits_out_a_lost_connection_and_an_expired_session(editor_of, o
 
 
 def test_a_card_is_printed_on_one_page(browser):
-    sizes, name = (1, 20, 56, 110, 200), "depression of the ST segment"
+    sizes, name = (1, 18, 22, 27, 33, 57, 70, 100), "ST depression in exercise"
     rules = [Rule(IntervalFinding(name, Interval(Cutoff(at))), 1) for at in range(max(sizes))]
     scores = tuple(Score(f"{n} rules", tuple(rules[:n]), Thresholds(1), Risk(-2, 1)) for n in sizes)
     rule_base = RuleBase(POINTS, {name: Question(name, "number", unit="mm")}, scores)
@@ -163,4 +163,5 @@ def test_a_card_is_printed_on_one_page(browser):
         page = context.new_page()
         page.set_content(write_cards(rule_base, "Synthetic").decode())
         for paper in ("A4", "Letter"):
-            assert len(pypdfium2.PdfDocument(io.BytesIO(page.pdf(format=paper)))) == len(sizes)
+            with closing(pypdfium2.PdfDocument(page.pdf(format=paper))) as printed:
+                assert len(printed) == len(sizes)

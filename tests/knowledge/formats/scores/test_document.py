@@ -98,3 +98,10 @@ def test_a_damaged_document_is_refused_or_can_be_applied():
         else:
             diagnose(rule_base, case_base([{}], rule_base.questions))
     assert 200 < refused < 400
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "windows-1252"])
+def test_a_document_is_read_however_an_editor_saved_it(encoding):
+    text = write_scores(random_rule_base(1)).replace("pain", "Übelkeit")
+    assert read_scores(text.encode(encoding)) == read_scores(text)
+    assert read_scores(text.replace("Ü", "U\u0308", 1)) == read_scores(text)

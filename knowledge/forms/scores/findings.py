@@ -1,11 +1,11 @@
 """The fields in which a user says what a rule looks for."""
 
-from typing import Any, cast
+from typing import Any
 
 from django.http import QueryDict
 
 from knowledge.engine.consultation import typed_number
-from knowledge.engine.findings import Finding, IntervalFinding, State, StateFinding, ValueFinding
+from knowledge.engine.findings import Finding, IntervalFinding, StateFinding, ValueFinding
 from knowledge.engine.intervals import Cutoff, Interval, number_text
 from knowledge.engine.score import STATES
 from knowledge.engine.spelling import natural
@@ -20,7 +20,7 @@ def finding_from(data: QueryDict, workspace: Workspace, whole: bool = False) -> 
     if key in keyed.diagnoses:
         if (state := data.get("state")) not in STATES:
             raise InputError("Choose a state.")
-        return StateFinding(keyed.diagnoses[key], cast(State, state))
+        return StateFinding(keyed.diagnoses[key], state)
     if key not in keyed.questions:
         raise InputError("Choose a question, or another score.")
     question = keyed.terms.ontology.questions[keyed.questions[key]]

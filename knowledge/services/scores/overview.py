@@ -71,7 +71,7 @@ def matrix(workspace: Workspace, search: str = "") -> tuple[dict[str, str], list
             rules.setdefault(identity(rule.finding), {})[rule.diagnosis] = rule
 
     def cell(rule: DraftRule | None, url: str) -> Cell | None:
-        return rule and Cell(f"{url}#rule-{rule.key}", rule, signed(rule.points))
+        return Cell(f"{url}#rule-{rule.key}", rule, signed(rule.points)) if rule else None
 
     return urls, [
         MatrixRow(

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from knowledge.engine.association import FourfoldTable
 from knowledge.engine.editing.effect import confusion
 from knowledge.engine.editing.merging import RuleRow, ScoreRow, ThresholdsRow
-from knowledge.engine.findings import StateFinding
 from knowledge.engine.score import RuleBase
 from knowledge.engine.spelling import counted
 from knowledge.engine.wording import condition, points_text, subject, thresholds_text
@@ -60,9 +59,9 @@ def _line(workspace: Workspace, proposal: Proposal) -> Line:
             texts = tuple(thresholds_text(each) if each else "" for each in (old, mine, new))
             return Line(proposal, "Thresholds", "", texts)
         case RuleRow(diagnosis, finding) as row:
-            scale, status = workspace.draft.basics.scale, row.mine.status if row.mine else "active"
-            if status == "active":
-                status = "yours" if isinstance(finding, StateFinding) else ""
+            scale, status = workspace.draft.basics.scale, ""
+            if row.mine and row.held:
+                status = "yours" if row.mine.status == "active" else row.mine.status
             return Line(
                 proposal,
                 subject(finding),

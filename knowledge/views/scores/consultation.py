@@ -4,7 +4,7 @@ from itertools import islice
 from typing import Any
 
 from django.contrib import messages
-from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.http import HttpResponse, HttpResponseBase, QueryDict, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
@@ -51,7 +51,7 @@ def consultation(request: MemberRequest, project: Project, rule_base_id: int) ->
     source, context = _open(request, project, rule_base_id)
     scores, terms = named(source)
     keyed, patient = Keyed(terms), _patient(request, context["rule_base"])
-    data = request.POST
+    data: QueryDict = request.POST
     if patient and request.method != "POST":
         data = forms.data_of(patients.answers_of(patient, keyed), keyed)
     try:
@@ -75,7 +75,7 @@ def save_patient(request: MemberRequest, project: Project, rule_base_id: int) ->
     source, context = _open(request, project, rule_base_id)
     row, (scores, terms), saving = context["rule_base"], named(source), "name" in request.POST
     # A version may not know all of a patient's answers, so only the draft can replace one.
-    keyed, old = Keyed(terms), _patient(request, row) if source is row else None
+    keyed, old = Keyed(terms), None if context["number"] else _patient(request, row)
     answers = forms.answers_from(request.POST, keyed)
     form = forms.PatientForm(request.POST if saving else None, initial={"name": old and old.name})
     if saving:

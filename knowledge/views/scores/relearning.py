@@ -63,12 +63,13 @@ def _context(workspace: Workspace, run: models.Relearning, key: str) -> dict[str
     if not found:
         return context
     name = min(found, key=lambda name: (keys[name] != key, not waiting[name]))
-    new = relearning.learned_now(workspace, run)
+    new, names = relearning.learned_now(workspace, run), list(found)
+    following = names[names.index(name) + 1 :] + names[: names.index(name)]
     return context | {
         "diagnosis": name,
         "key": keys[name],
         "url": score_urls(workspace).get(name),
-        "next": next((keys[other] for other in found if other != name and waiting[other]), None),
+        "next": next((keys[other] for other in following if waiting[other]), None),
         "sheet": proposal_sheet.sheet(workspace, new, name, found[name]),
     }
 

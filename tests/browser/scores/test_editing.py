@@ -85,6 +85,7 @@ def test_a_score_is_edited_from_the_keyboard(editor_of, owner, draft):
 def test_a_patient_is_tried_and_guards_later_edits(editor_of, owner, draft):
     page = editor_of(owner)
     page.get_by_role("link", name="Consultation").click()
+    page.wait_for_url("**/consultation/")
     flu = page.get_by_role("region", name="Result for flu")
     page.get_by_role("textbox", name="temperature").fill("38")
     press(page, "Enter")

@@ -24,6 +24,7 @@ def test_changes_are_accepted_and_rejected_one_by_one_and_no_edit_disappears(pag
     page.get_by_role("link", name="Learn again from them").click()
     page.get_by_role("button", name="Learn again").click()
     page.get_by_role("navigation", name="Scores with proposals").get_by_text("flu").click()
+    page.wait_for_url(lambda url: "diagnosis=" in url)
 
     def row(name):
         return page.get_by_role("region", name="Proposals for flu").get_by_role("row", name=name)

@@ -22,11 +22,6 @@ from tests.knowledge.clinic import (
 
 
 @pytest.fixture
-def client(client_of, owner):
-    return client_of(owner)
-
-
-@pytest.fixture
 def post(client, draft):
     """As the editor's script does, from a page that is up to date."""
 

@@ -1,7 +1,6 @@
 import csv
 import io
 
-import pytest
 from bs4 import BeautifulSoup
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
@@ -12,9 +11,12 @@ from knowledge.services.ontology import load_terms
 from knowledge.services.scores.patients import save_patient
 from knowledge.services.scores.versions import freeze
 from knowledge.services.scores.workspace import open_draft
+from scoreweb.jobs.runner import run_queued
 from tests.knowledge.clinic import (
     COUGH,
     FEVER,
+    SNEEZING,
+    about,
     points_of,
     score_url,
     set_points,
@@ -22,11 +24,6 @@ from tests.knowledge.clinic import (
     url_of,
     words,
 )
-
-
-@pytest.fixture
-def client(client_of, owner):
-    return client_of(owner)
 
 
 def filled_in(response):
@@ -141,3 +138,19 @@ def test_a_whole_file_is_diagnosed(client, draft):
     rows = csv.DictReader(io.StringIO(send().getvalue().decode("utf-8-sig")))
     found = [(row["id"], row["diagnoses"], row["flu total"]) for row in rows]
     assert found == [("'=A1", "flu", "5"), ("b", "", "0")]
+
+
+def test_a_removed_score_is_offered_whole_when_it_is_learned_again(client, draft):
+    client.post(score_url(draft, "score_remove", "cold"), {"revision": draft.revision})
+    url = url_of(draft, "relearn")
+    client.post(url, {"cases": draft.cases_id, "method": "tuned"})
+    run_queued()
+    page = client.get(url, {"diagnosis": about(draft, "cold")})
+    assert "The whole score This would undo an edit" in words(page.text)
+    form = BeautifulSoup(page.text, "html.parser").select_one("tr form")
+    fields = {each["name"]: each["value"] for each in form.select("input")}
+    fields |= {"action": "accept", "revision": 2}
+    assert client.post(url_of(draft, "relearn_decide"), fields).status_code == 200
+    assert SNEEZING in points_of(draft, "cold")
+    client.post(url_of(draft, "relearn_end"), {"run": fields["run"]})
+    assert "finished or discarded" in client.post(url_of(draft, "relearn_decide"), fields).text

@@ -165,6 +165,11 @@ def test_a_type_that_cannot_be_read_matters_only_if_it_is_used():
         DecisionModel(model(*parts, decision("D", expression("day"))))
 
 
+def test_a_column_of_numbers_that_kept_the_editors_default_type_is_reported():
+    logic = band().replace("<inputExpression ", '<inputExpression typeRef="string" ')
+    assert "correct the type" in DecisionModel(saved_by("Camunda 7", logic)).notes()[0]
+
+
 RANGES = f"<output>{text('outputValues', '[5..9], [0..5)')}</output>"
 B_FEEL = 'expressionLanguage="https://www.omg.org/spec/DMN/20240513/B-FEEL/"'
 

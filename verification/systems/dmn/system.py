@@ -1,6 +1,7 @@
 """A DMN model as a system. Gaps and overlaps of its tables show as error outputs."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
+from decimal import Decimal
 from functools import partial
 from typing import Any
 
@@ -13,10 +14,12 @@ from verification.engine.expressions.tree import Literal
 from verification.engine.inputs import Vectors
 from verification.engine.space import Space
 from verification.systems.base import System, error, outputs_of
+from verification.systems.dmn.dialects import Dialect
 from verification.systems.dmn.evaluation import results
 from verification.systems.dmn.logic import DecisionTable
 from verification.systems.dmn.reader import read_model
 from verification.systems.dmn.tables import within
+from verification.systems.dmn.tracing import Use
 from verification.systems.dmn.variables import (
     declared_paths,
     declared_type,
@@ -50,6 +53,12 @@ class DecisionModel(System):
                 f"The model reads {quoted(unknown)} without declaring it as input data. It is "
                 "taken as a variable here, but may be a misspelt name."
             )
+        if model.dialect is Dialect.CAMUNDA_7 and (mistyped := _mistyped(self.uses)):
+            notes.append(
+                f"The column of {quoted(mistyped)} has the type string, but its cells ask for "
+                "numbers or booleans, as which it is run here. Camunda 7 first turns the "
+                "value into text, which may match none of them: correct the type."
+            )
         return tuple(notes)
 
     def results(self, vectors: Vectors) -> dict[str, Column[Any]]:
@@ -79,6 +88,11 @@ class DecisionModel(System):
             return ()
         cells = (rule.entries[0] for rule in table.rules)
         return outputs_of([cell.value for cell in cells if isinstance(cell, Literal)])
+
+
+def _mistyped(uses: Mapping[str, Use]) -> list[str]:
+    texts = {path: use.compared for path, use in uses.items() if "string" in use.types}
+    return [path for path, met in texts.items() if any(isinstance(e, Decimal | bool) for e in met)]
 
 
 def _outputs(decision: str, value: Any) -> Outputs:

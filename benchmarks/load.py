@@ -36,7 +36,7 @@ class Scene:
         from knowledge.services.imports import import_cases
         from knowledge.services.learning.runs import adopt_result, start_learning
         from scoreweb.jobs.runner import run_queued
-        from verification.demo import DIABETES
+        from verification.demo.project import DIABETES
 
         data = cases.read_bytes()
         self.cases = import_cases(project, owner, cases.stem, cases.name, data, ["diagnoses"])

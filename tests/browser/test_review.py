@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.browser.review_page import ReviewPage, serious_findings
 from tests.verification.reviewing import ADULT_HIGH, DOSE, REFER, fever_review, physician
-from verification.demo import DIABETES
+from verification.demo.project import DIABETES
 from verification.models import Review
 from verification.services.reviews import marks, stages, verdicts
 from verification.services.reviews.desk import Desk

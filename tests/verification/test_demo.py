@@ -1,8 +1,8 @@
 import pytest
 
 from tests.verification.systems.spaces import rows_of
-from verification import demo
 from verification.demo import diabetes
+from verification.demo.project import DIABETES
 from verification.models import Comparison
 from verification.services.runs import load_behaviour
 from verification.services.trees import export
@@ -13,7 +13,7 @@ FIGURE_1 = ("problem", "BMI", "efficiency", "poorly tolerated drug")
 
 
 def test_the_demo_is_ready_to_open(owner, client_of):
-    project = demo.DIABETES.create(owner)
+    project = DIABETES.create(owner)
     assert "not clinical advice" in project.description
     assert set(project.jobs.values_list("state", flat=True)) == {"done"}
 

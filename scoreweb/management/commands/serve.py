@@ -15,7 +15,7 @@ from scoreweb.accounts.services import administrator
 from scoreweb.errors import InputError
 from scoreweb.jobs.queue import put_back_all
 from scoreweb.processes import embedded_worker
-from verification.demo import DIABETES
+from verification.demo.project import DIABETES
 
 LOOPBACK = "127.0.0.1"
 

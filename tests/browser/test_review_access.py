@@ -59,6 +59,18 @@ def test_a_review_is_signed_by_keyboard_alone(review, page_of, reviewer):
     assert [mark.status for mark in review.marks.all()] == ["linked", "out-of-scope"]
 
 
+def test_a_click_counts_when_its_button_is_redrawn_under_it(review, page_of, reviewer):
+    desk = ReviewPage(page_of(reviewer), review)
+    desk.press("n")
+    desk.page.get_by_role("button", name="Next to judge").hover()
+    desk.page.mouse.down()
+    with desk.page.expect_response("**/verdict/"):
+        desk.press("1")
+    desk.page.wait_for_timeout(300)
+    desk.page.mouse.up()
+    expect(desk.branch).to_contain_text("Branch 2 of 4")
+
+
 @pytest.mark.parametrize("size", [(820, 1180), (1024, 768)])
 def test_a_tablet_shows_tree_guideline_and_verdicts_at_once(review, page_of, reviewer, size):
     desk = ReviewPage(page_of(reviewer, *size), review)

@@ -1,7 +1,7 @@
 // The state of the review page: the selected branch and passage, and what the server has saved.
 import { request } from "../../scoreweb/site.js";
 import { Highlights } from "./highlights.js";
-import { fill, forgetDraft, part } from "./parts.js";
+import { fill, forgetDraft, part, released } from "./parts.js";
 import { isOpen, isUnder, signs } from "./signs.js";
 
 export class Desk {
@@ -37,12 +37,12 @@ export class Desk {
   }
 
   async #get(action, query) {
-    return (await request(`${this.root.dataset.review}${action}/?${new URLSearchParams(query)}`)).text();
+    return (await request(`${this.root.dataset.review}${action}/?${new URLSearchParams(query)}`)).text().finally(released);
   }
 
   async save(action, fields) {
-    const options = { method: "POST", body: new URLSearchParams(fields) };
-    return (await request(`${this.root.dataset.review}${action}/`, options)).json();
+    const options = { method: "POST", body: new URLSearchParams({ ...fields, stage: this.root.dataset.stage }) };
+    return (await request(`${this.root.dataset.review}${action}/`, options)).json().finally(released);
   }
 
   async refresh(state) {

@@ -13,6 +13,17 @@ addEventListener("beforeunload", (event) => {
   if ([...drafts.values()].some((text) => text.trim())) event.preventDefault();
 });
 
+// A button that is replaced between press and release would lose its click.
+let release = Promise.resolve();
+export const released = () => release;
+
+document.addEventListener("pointerdown", ({ target, button }) => {
+  if (button || !target.closest("[data-part] :is(button, summary)")) return;
+  release = new Promise((resolve) => {
+    for (const type of ["pointerup", "pointercancel"]) addEventListener(type, () => setTimeout(resolve), { once: true });
+  });
+});
+
 export function forgetDraft(line, replyTo) {
   drafts.delete(`${line} ${replyTo}`);
 }

@@ -50,6 +50,31 @@ def test_a_change_takes_back_finished(joint, ann, ben):
     assert not joint.revealed
 
 
+def test_the_last_link_takes_its_mark_along(review, ann):
+    marks.link(review, ann, DOSE, "t1.1")
+    marks.unlink(review, ann, DOSE, ADULT_MILD)
+    assert review.marks.get().items == [ADULT_HIGH]
+    marks.unlink(review, ann, DOSE, ADULT_HIGH)
+    assert not review.marks.exists()
+
+
+def test_a_page_opened_while_judging_alone_settles_nothing(joint, ann, ben, client_of):
+    judge_all(joint, ann)
+    judge_all(joint, ben)
+    sent = {"line": ADULT_HIGH, "value": "deviates", "stage": "judging"}
+    assert "Reload" in client_of(ann).post(joint.get_absolute_url() + "verdict/", sent).text
+    assert not joint.settlements.exists()
+
+
+def test_any_reviewer_can_place_what_another_left_for_later(joint, ann, ben):
+    judge_all(joint, ann)
+    judge_all(joint, ben)
+    marks.call(joint, ann, REFER, "")
+    assert not Desk(joint, ben).tally.complete
+    marks.call(joint, ben, REFER, "out-of-scope")
+    assert Desk(joint, ben).tally.complete
+
+
 def test_a_branch_shows_all_it_recommends_and_a_passage_its_branches(review, ann, client_of):
     client, url = client_of(ann), review.get_absolute_url()
     branch = client.get(url + "branch/", {"line": ADULT_HIGH}).text

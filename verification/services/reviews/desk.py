@@ -141,12 +141,13 @@ class Desk:
         judged = [item for item in self.items if self.judged(item)]
         # Each vector ends in one leaf of each tree.
         ended = sum(census.count(item) for item in judged if lines[item].leaf)
+        places = {mark.place for mark in self.marks}
         return Tally(
             items=len(self.items),
             judged=len(judged),
             disputed=sum(value == DISPUTED for value in self.standing.values()),
             vectors=self.outline.view.vectors,
             judged_vectors=ended // len(self.outline.view.trees),
-            marks=len({mark.place for mark in self.marks}),
-            open_marks=len({m.place for m in self.marks if m.status in UNPLACED}),
+            marks=len(places),
+            open_marks=len(places - {m.place for m in self.marks if m.status not in UNPLACED}),
         )

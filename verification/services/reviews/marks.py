@@ -42,10 +42,14 @@ def _link(mark: Mark, items: list[str]) -> None:
 
 
 def unlink(review: Review, user: User, place: str, line_id: str) -> None:
+    """Its last link takes the mark along, so that a slip leaves nothing to clear up."""
     with judging(review, user) as (desk, reviewer):
         mark, items = _mark(reviewer, review, place), set(covered_by(desk.line(line_id)))
         mark.items = [item for item in mark.items if item not in items]
-        mark.save()
+        if mark.items or mark.call:
+            mark.save()
+        else:
+            mark.delete()
 
 
 def call(review: Review, user: User, place: str, name: str) -> None:

@@ -22,10 +22,10 @@ SUGGESTED = 3
 # Where reviewers differ over a place, it shows as the first of these that any of them gave.
 STATUSES = {
     "changed": "changed",
-    "open": "to place",
     "missing": "missing from the system",
     "linked": "linked",
     "out-of-scope": "out of scope",
+    "open": "to place",
 }
 
 

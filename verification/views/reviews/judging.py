@@ -72,6 +72,16 @@ def _saved(request: MemberRequest, review: Review, **more: object) -> JsonRespon
     return JsonResponse(_state(request, desk, revision_to_read(review)) | more)
 
 
+def _as_seen(request: MemberRequest, project: Project, review_id: int) -> Review:
+    """A verdict from a page that was opened while judging alone must not settle anything."""
+    review = review_of(project, review_id)
+    if review.revealed and request.POST.get("stage") == Stage.JUDGING:
+        raise InputError(
+            "All reviewers have finished meanwhile. Reload the page to see their work."
+        )
+    return review
+
+
 @reviewer_view
 def page(request: MemberRequest, project: Project, review_id: int) -> HttpResponse:
     review = review_of(project, review_id)
@@ -119,7 +129,7 @@ def passage(request: MemberRequest, project: Project, review_id: int) -> HttpRes
 @reviewer_view
 @require_POST
 def verdict(request: MemberRequest, project: Project, review_id: int) -> HttpResponse:
-    review, sent = review_of(project, review_id), request.POST
+    review, sent = _as_seen(request, project, review_id), request.POST
     line, value, replace = sent.get("line", ""), sent.get("value", ""), bool(sent.get("replace"))
     replaced = verdicts.judge(review, request.user, line, value, replace)
     return _saved(request, review, replaced=replaced)
@@ -128,7 +138,7 @@ def verdict(request: MemberRequest, project: Project, review_id: int) -> HttpRes
 @reviewer_view
 @require_POST
 def restore(request: MemberRequest, project: Project, review_id: int) -> HttpResponse:
-    review = review_of(project, review_id)
+    review = _as_seen(request, project, review_id)
     try:
         earlier = {item: str(value) for item, value in json.loads(request.POST["verdicts"]).items()}
     except (ValueError, KeyError, AttributeError, RecursionError):
@@ -140,7 +150,7 @@ def restore(request: MemberRequest, project: Project, review_id: int) -> HttpRes
 @reviewer_view
 @require_POST
 def keep(request: MemberRequest, project: Project, review_id: int) -> HttpResponse:
-    review = review_of(project, review_id)
+    review = _as_seen(request, project, review_id)
     return _saved(request, review, replaced=verdicts.keep_unlinked(review, request.user))
 
 

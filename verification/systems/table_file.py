@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Hashable
+from contextlib import suppress
+from dataclasses import replace
 from decimal import Decimal
 
 import numpy as np
@@ -9,6 +11,7 @@ import numpy as np
 from knowledge.engine.spelling import fold, quoted
 from knowledge.formats import tables
 from knowledge.formats.cases.cells import Cells
+from knowledge.formats.tables.table import rows_text
 from scoreweb.errors import InputError
 from verification.engine.columns import Column, encode, group, identity
 from verification.engine.expressions.operators import decimal_text
@@ -22,7 +25,7 @@ FORMULA_GUARD = re.compile(r"^'(?=[-=+@])")
 
 
 def read_system_table(data: bytes, file_name: str, sheet: str = "") -> Table:
-    read = tables.read_table(data, file_name, tables.TableOptions(sheet=sheet))
+    read = _rows(data, file_name, tables.TableOptions(sheet=sheet))
     named = [column for column in read.columns if column.declared.role != "ignored"]
     _check_layout(named)
     *inputs, last = named
@@ -33,6 +36,31 @@ def read_system_table(data: bytes, file_name: str, sheet: str = "") -> Table:
     outputs = encode((outputs_of(cell.split("|")) for cell in _texts(last)), key=tuple)
     answers = Column(outputs.values, outputs.codes[last.codes])
     return Table(columns, answers, read.lines, (*read.notes, *notes))
+
+
+def _rows(data: bytes, file_name: str, options: tables.TableOptions) -> tables.Table:
+    """In a case file a row that starts with “total” adds others up. Here it may be a vector."""
+    read = tables.read_table(data, file_name, options)
+    whole = read
+    with suppress(InputError):  # the rows that were left out may not fit the table at all
+        if read.notes:
+            whole = tables.read_table(data, file_name, replace(options, footer_rows=0))
+    if whole.size == read.size or whole.names != read.names:
+        return read
+    left_out = ~np.isin(whole.lines, read.lines)
+    fitting = left_out.copy()
+    for kept, column in zip(read.columns[1:-1], whole.columns[1:-1], strict=True):
+        fitting &= np.isin(column.texts(), kept.texts())[column.codes]
+    if len(whole.columns) < 3:
+        fitting &= np.array(whole.columns[-1].cells()) != ""
+    if not fitting.any():
+        return read
+    if len(odd := whole.lines[left_out & ~fitting]):
+        raise InputError(
+            f"Notes or totals ({rows_text(odd)}) cannot be told from input vectors "
+            f"({rows_text(whole.lines[fitting])}). Delete the notes and totals."
+        )
+    return whole
 
 
 def _check_layout(columns: list[tables.Column]) -> None:

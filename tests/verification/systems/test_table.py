@@ -94,6 +94,19 @@ def test_spellings_that_tell_rows_apart_stay_apart():
     assert [each.values for each in behaviour.variables] == [("Aa", "aa"), ("1.1", "1.10")]
 
 
+def test_a_value_that_reads_like_a_total_is_a_value():
+    operations = ("partial", "subtotal", "total")
+    rows = [f"{each},{stage},{stage + len(each)}" for each in operations for stage in (1, 2)]
+    assert result_of("\n".join(["resection,stage,output", *rows])).behaviour.size == 6
+    assert result_of("resection,output\npartial,1\nsubtotal,2\ntotal,3\n").behaviour.size == 3
+
+
+def test_a_total_or_a_note_below_the_table_is_left_out():
+    text = "a,b,output\n1,1,2\n1,2,3\n2,1,3\n2,2,4\n"
+    for footer in ("Total,6,12\n", "\nChecked in May,,\n", "Checked in May\n"):
+        assert rows_of(result_of(text + footer).behaviour) == rows_of(result_of(text).behaviour)
+
+
 def test_downloaded_vectors_hold_no_formula_and_come_back_whole():
     space = space_of(AWKWARD)
     head, *lines = "".join(vectors_csv(space)).splitlines()

@@ -25,7 +25,7 @@ DESCRIPTION = (
 
 
 def fill(project: Project, owner: User) -> None:
-    text = files(__name__).joinpath("guideline.md").read_bytes()
+    text = files(__package__).joinpath("guideline.md").read_bytes()
     guideline = add_guideline(project, owner, "", "guideline.md", text)
     whole, lacking_a_rule = map(from_function, DEMO_FUNCTIONS)
     system = add_system(project, owner, "Diabetes critic (illustration)", whole, diabetes.SPACE)

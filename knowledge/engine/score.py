@@ -151,6 +151,11 @@ class RuleBase:
             asked[score.diagnosis] = tuple(dict.fromkeys(names))
         return asked
 
+    @cached_property
+    def more_specific(self) -> Mapping[str, Iterable[str]]:
+        """The questions directly below each general one."""
+        return inverted({name: question.parents for name, question in self.questions.items()})
+
     @property
     def picks_one(self) -> bool:
         """Whether the answer is the one diagnosis with the highest risk, not all probable ones."""

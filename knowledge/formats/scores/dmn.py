@@ -12,11 +12,13 @@ from knowledge.engine.score import RuleBase, Score
 from knowledge.engine.wording import finding_text
 from knowledge.formats.scores.fields import NO, YES, Field, Fields, Match, Test
 from knowledge.formats.scores.markup import tag, to_bytes
+from scoreweb.errors import InputError
 
 KEYWORDS = {
     *("and", "between", "else", "every", "external", "false", "for", "function", "if", "in"),
     *("instance", "not", "null", "of", "or", "return", "satisfies", "some", "then", "true"),
 }
+MAX_CELLS = 500_000  # a table has one for each rule and each question
 HIT_POLICIES = {
     "sum": {"hitPolicy": "COLLECT", "aggregation": "SUM"},
     "first": {"hitPolicy": "FIRST"},
@@ -75,6 +77,11 @@ def write_dmn(rule_base: RuleBase, title: str) -> bytes:
     tables = Tables(fields := Fields(rule_base, feel_name))
     for score in rule_base.in_order:
         tables.add_score(score)
+    if sum(len(rows) * len(_columns(rows)) for _, rows in tables.made.values()) > MAX_CELLS:
+        raise InputError(
+            f"These scores need more than the limit of {MAX_CELLS:,} cells in DMN. Export fewer "
+            "of them, or choose PMML."
+        )
     ids = {each: f"input{place}" for place, each in enumerate(fields.inputs, 1)}
     ids |= {each: f"decision{place}" for place, each in enumerate(tables.made, 1)}
     return to_bytes(
@@ -139,8 +146,12 @@ def _requirement(key: str) -> Element:
     return tag("informationRequirement", tag(kind, href=f"#{key}"))
 
 
+def _columns(rows: list[Row]) -> list[Field]:
+    return list(dict.fromkeys(row.match.field for row in rows if row.match))
+
+
 def _decision(result: Field, policy: str, rows: list[Row], ids: dict[Field, str]) -> Element:
-    columns = list(dict.fromkeys(row.match.field for row in rows if row.match))
+    columns = _columns(rows)
     inputs = [
         tag("input", tag("inputExpression", tag("text", c.name), typeRef=_type(c)), label=c.label)
         for c in columns

@@ -12,7 +12,8 @@ from knowledge.engine.diagnose import Diagnosed
 from knowledge.engine.editing.draft import Basics, Draft
 from knowledge.engine.editing.effect import refitted
 from knowledge.engine.findings import ValueFinding
-from knowledge.engine.score import Risk, RuleBase, specialisations
+from knowledge.engine.hierarchy import reachable
+from knowledge.engine.score import Risk, RuleBase
 from knowledge.formats.scores.keyed import Keyed
 from knowledge.services.cases import load_cases
 from knowledge.services.ontology import Terms, load_terms
@@ -28,6 +29,7 @@ class Workspace:
     _cases: CaseBase | None = None
     _loaded: set[str] = field(default_factory=set)  # the questions that were looked for
     _last: Diagnosed | None = None
+    _built: tuple[Draft, RuleBase] | None = None
 
     @property
     def terms(self) -> Terms:
@@ -35,7 +37,10 @@ class Workspace:
 
     def rule_base(self, draft: Draft | None = None) -> RuleBase:
         """With those of the stored risks that still belong to their scores."""
-        plain = (draft or self.draft).rule_base(self.terms.ontology.questions)
+        draft = draft or self.draft
+        if self._built and self._built[0] is draft:
+            return self._built[1]
+        plain = draft.rule_base(self.terms.ontology.questions)
         stored = self._stored_risks
         scores = tuple(
             replace(score, risk=stored[name][1])
@@ -43,7 +48,10 @@ class Workspace:
             else score
             for name, score in plain.by_diagnosis.items()
         )
-        return replace(plain, scores=scores)
+        built = replace(plain, scores=scores)
+        if draft is self.draft:
+            self._built = draft, built
+        return built
 
     def fitted(self) -> RuleBase:
         """The draft as it is consulted, exported and frozen: with risks fitted to its cases."""
@@ -100,7 +108,8 @@ class Workspace:
                     question = questions[finding.question]
                     covered = (v for v in question.values if finding.covers(question, v))
                     finding = ValueFinding(question.name, tuple(covered))
-                    specific = sorted(keys[q] for q in specialisations(questions, [question.name]))
+                    below = reachable([question.name], rule_base.more_specific)
+                    specific = sorted(keys[name] for name in below)
                 facts.append([owner, self.keyed.write_finding(finding), specific, points])
         return hashlib.sha256("".join(sorted(map(json.dumps, facts))).encode()).hexdigest()
 

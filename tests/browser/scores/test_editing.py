@@ -72,7 +72,13 @@ def test_a_score_is_edited_from_the_keyboard(editor_of, owner, draft):
     expect(page.locator(".bands")).to_contain_text("probable 5 or more")
     press(page, "Control+z")
     expect(page.locator(".bands")).to_contain_text("probable 4 or more")
-    assert points_of(draft) == {FEVER: 3, COUGH: 4, ACHES: 1}
+    page.get_by_role("row", name="temperature").press("e")
+    expect(page.get_by_label("Lower bound", exact=True)).to_be_focused()
+    page.get_by_label("Lower bound", exact=True).fill("37,5")
+    press(page, "Enter")
+    expect(last_edit(page)).to_contain_text("temperature ≥ 37.5")
+    warm = IntervalFinding("temperature", Interval(Cutoff(37.5)))
+    assert points_of(draft) == {warm: 3, COUGH: 4, ACHES: 1}
 
     count = page.locator("td.evidence a").first
     cases = count.inner_text()

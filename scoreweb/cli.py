@@ -3,6 +3,7 @@
 import os
 import sys
 from importlib.metadata import version
+from io import TextIOWrapper
 
 from django.core.management import execute_from_command_line
 
@@ -36,6 +37,8 @@ def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "scoreweb.settings")
     # On the small matrices of learning, more threads only wait for each other.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal has “≥” and “−”
     match sys.argv[1:]:
         case [] | ["-h" | "--help"]:
             print(USAGE)

@@ -40,10 +40,12 @@ def write_cases(path: Path, size: int, questions: int, decimals: int) -> None:
             file.writelines(",".join(row) + "\n" for row in zip(*columns, strict=True))
 
 
-def read_with_pandas(path: Path) -> tuple[float, float, float]:
+def read_with_pandas(path: Path, separator: str) -> tuple[float, float, float]:
     import pandas
 
-    timing = harness.timed(lambda: pandas.read_csv(path, dtype=str, keep_default_na=False))
+    timing = harness.timed(
+        lambda: pandas.read_csv(path, sep=separator, dtype=str, keep_default_na=False)
+    )
     return timing.seconds, timing.cpu_seconds, harness.peak_gb()
 
 
@@ -107,13 +109,17 @@ def main() -> None:
     parser.add_argument("--cases", type=int, default=100_000)
     parser.add_argument("--questions", type=int, default=200)
     parser.add_argument("--decimals", type=int, default=2)
+    parser.add_argument("--commas", action="store_true", help="semicolons and decimal commas")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "synthetic.csv")
         write_cases(path, options.cases, options.questions, options.decimals)
+        if options.commas:
+            path.write_bytes(path.read_bytes().translate(bytes.maketrans(b",.", b";,")))
         megabytes = path.stat().st_size / 1024**2
         print(f"{options.cases:,} cases × {options.questions} questions, {megabytes:.0f} MB\n")
-        peer = ("pandas: read the cells as text", *harness.in_new_process(read_with_pandas, path))
+        figures = harness.in_new_process(read_with_pandas, path, ";" if options.commas else ",")
+        peer = ("pandas: read the cells as text", *figures)
         steps = [peer, *harness.in_new_process(import_and_browse, path)]
     steps.append(("Refuse a workbook that unpacks too far", *refuse_workbook()))
     harness.print_table(

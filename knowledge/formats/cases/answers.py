@@ -136,7 +136,8 @@ class ColumnReader:
         none = {whole(fold(text)) for text in plan.none}
         parts = self.parts(known, split=plan.type != "yes/no")
         nones = sorted({*found(self.cells, plan.none), *named(parts, none)} - {*self.recoded})
-        parts = {at: [p for p in each if fold(p) not in none] for at, each in parts.items()}
+        empty_words = {part for part in set().union(*parts.values()) if fold(part) in none}
+        parts = {at: [p for p in each if p not in empty_words] for at, each in parts.items()}
         parts |= {position: [] for position in nones}
         unsure = [position for position in self.unknown if position not in nones]
         if plan.type == "yes/no":

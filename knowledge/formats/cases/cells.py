@@ -45,12 +45,13 @@ class Cells:
     def __init__(self, column: Column) -> None:
         self.column = column
         self.counts = column.counts()
-        spellings = column.spellings
+        spellings = pc.replace_substring(column.spellings, ",", ".")
         is_plain = pc.match_substring_regex(spellings, PLAIN)
         numbers = pc.cast(pc.if_else(is_plain, spellings, "nan"), "float64").to_numpy()
         self.plain: Floats = np.where(np.isfinite(numbers), numbers, np.nan)
         others = np.flatnonzero(np.isnan(self.plain))
-        texts = zip(others.tolist(), map(clean, spellings.take(others).to_pylist()), strict=True)
+        spelled = column.spellings.take(others).to_pylist()
+        texts = zip(others.tolist(), map(clean, spelled), strict=True)
         self.words = {position: text for position, text in texts if text}
         self.is_filled = ~np.isnan(self.plain)
         self.is_filled[list(self.words)] = True
@@ -65,6 +66,9 @@ class Cells:
 
     def matching(self, pattern: str) -> NDArray[np.bool_]:
         return np.asarray(pc.match_substring_regex(self.column.spellings, pattern))
+
+    def containing(self, sign: str) -> NDArray[np.bool_]:
+        return np.asarray(pc.match_substring(self.column.spellings, sign))
 
     def share(self, which: NDArray[np.bool_] | list[int]) -> float:
         """Of the filled cells."""
@@ -99,9 +103,9 @@ class Cells:
 
     def read_numbers(self, decimal: str, unit: str = "") -> Floats:
         numbers = self.plain.copy()
-        texts = {at: text for at, text in self.words.items() if re.search(r"\d", text)}
-        if decimal == ",":
-            texts |= self.doubtful
+        texts = {at: text for at, text in self.words.items() if not text[0].isalpha()}
+        thousands = self.is_doubtful & ~self.containing(decimal)
+        numbers[thousands] = (numbers[thousands] * 1000).round()
         for position, text in texts.items():
             bare = FLAG.sub("", text.removesuffix(unit or self.unit)).removesuffix(
                 unit or self.unit
@@ -110,16 +114,16 @@ class Cells:
         return numbers
 
     @cached_property
-    def doubtful(self) -> dict[int, str]:
-        """The numbers that depend on the decimal mark."""
-        positions = np.flatnonzero(self.matching(TWO_WAYS))
-        texts = self.column.spellings.take(positions).to_pylist()
-        return dict(zip(positions.tolist(), texts, strict=True))
+    def is_doubtful(self) -> NDArray[np.bool_]:
+        """Which numbers depend on the decimal mark."""
+        return self.matching(TWO_WAYS)
 
     @cached_property
     def mark(self) -> str:
         """The decimal mark that this column's numbers show beyond doubt, if they agree."""
-        sure = ~self.matching(TWO_WAYS)
+        sure = ~self.is_doubtful
+        if not self.words and not self.containing(",").any():
+            return "." if (self.containing(".") & sure).any() else ""
         point = self.matching(r"^[-+]?([\d,]*\.\d+|\d+(,\d{3}){2,})$") & sure
         comma = self.matching(r"^[-+]?([\d.]*,\d+|\d+(\.\d{3}){2,})$") & sure
         return "" if point.any() == comma.any() else "." if point.any() else ","
@@ -141,4 +145,4 @@ def found(cells: Cells, codes: tuple[str, ...]) -> list[int]:
 
 def whole(text: str) -> str:
     """1.0 is how pandas and SPSS write 1."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text)
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text) if text.endswith("0") else text

@@ -69,8 +69,8 @@ def is_numeric(cells: Cells) -> bool:
 
 def is_padded(cells: Cells) -> bool:
     """Codes such as 007 are not numbers. An age of 07 among hundreds of others is."""
-    padded = cells.matching(PADDED)
-    if not padded.any():
+    is_whole = cells.plain == np.floor(cells.plain)
+    if not is_whole.any() or not (padded := cells.matching(PADDED)).any():
         return False
     lengths = {len(text) for text in cells.texts.values() if text.isdigit()}
     if max(lengths) == 2 and cells.distinct > 31:
@@ -88,7 +88,7 @@ def is_free_text(cells: Cells) -> bool:
 
 def separator_of(cells: Cells, signs: str = ";") -> str:
     """“|”, unless another sign joins texts that mostly also stand alone."""
-    texts = set(cells.folded.values())
+    texts = set(map(fold, cells.texts.values())) if cells.distinct <= MAX_VALUES else set()
     for sign in signs if not any("|" in text for text in texts) else "":
         parts = {part.strip() for text in texts if sign in text for part in text.split(sign)}
         if len(parts & texts) > max(1, len(parts) / 2):

@@ -68,7 +68,7 @@ def why_identifier(cells: Cells) -> str:
         strong = re.search(r"\bid\b", name) and cells.distinct > 10
         if strong or (varied and cells.distinct >= 10):
             return "its name suggests an identifier"
-    for reason, pattern in CONTENTS.items():
+    for reason, pattern in CONTENTS.items() if cells.words or is_whole else ():
         if cells.share(cells.matching(pattern)) > 0.5:
             return reason
     if DATE.search(name) and len(whole) and whole.min() > 1000:

@@ -131,15 +131,16 @@ class CaseReader:
 
     def decimal_mark(self, cells: Cells) -> str:
         mark = cells.mark or cells.column.declared.decimal or self.plan.decimal
-        if mark or not cells.doubtful:
+        if mark or not cells.is_doubtful.any():
             return mark or "."
         elsewhere = {each.mark for each in self.proposal.cells.values()} - {""}
-        here = {text[-4] for text in cells.doubtful.values()}
+        here = {sign for sign in ".," if (cells.containing(sign) & cells.is_doubtful).any()}
         if here == {"."} and "," not in elsewhere:
             return "."
         if here == {","} and len(elsewhere) == 1:
             return elsewhere.pop()
-        position, text = next(iter(cells.doubtful.items()))
+        position = int(cells.is_doubtful.argmax())
+        text = cells.column.spellings[position].as_py()
         line = self.table.lines[cells.column.codes == position][0]
         raise InputError(
             f"In the column “{cells.column.name}”, “{text}” (row {line}) could be "

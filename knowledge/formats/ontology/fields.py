@@ -10,7 +10,7 @@ from typing import Any
 
 from knowledge.engine.intervals import number_text
 from knowledge.engine.ontology import Question
-from knowledge.engine.spelling import Spellings, clean, suggestion
+from knowledge.engine.spelling import Spellings, clean, fold, suggestion
 from knowledge.formats.ontology import editing, reader
 from knowledge.formats.ontology.merging import retyped, with_value_names
 from knowledge.formats.ontology.terms import Terms
@@ -146,6 +146,12 @@ def edited_value(question: Question, value: str, edit: Edits) -> Question:
     for key in {"parents", "codes", "aliases"} & edit.keys():
         given = [reader.name_of(each) for each in items(edit[key])]
         given = among(given, question.values) if key == "parents" else given
+        others = {fold(each) for each in question.values if each != value}
+        if key == "aliases" and (taken := [each for each in given if fold(each) in others]):
+            raise InputError(
+                f"“{taken[0]}” is a value of its own. To count it as “{value}”, make “{value}” "
+                "its more general value."
+            )
         entries = {**getattr(question, f"value_{key}"), value: tuple(dict.fromkeys(given))}
         changes[f"value_{key}"] = {name: each for name, each in entries.items() if each}
     return replace(question, **changes)

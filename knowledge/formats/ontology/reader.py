@@ -142,7 +142,7 @@ def with_ranges(question: Question, entry: Entry) -> Question:
     if step is not None and step <= 0:
         raise InputError("The step must be greater than 0.")
     cutoffs, normal, abnormal = (texts(entry, key) for key in ("cutoffs", "normal", "abnormal"))
-    if max(len(cutoffs), len(normal), len(abnormal)) > bounds.MAX_BOUNDS + 1:
+    if max(len(cutoffs), len(normal), len(abnormal)) > bounds.MAX_BOUNDS:
         raise InputError(f"It has more than the limit of {bounds.MAX_BOUNDS} cut-offs or ranges.")
     return replace(
         question,

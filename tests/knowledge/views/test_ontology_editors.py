@@ -86,6 +86,7 @@ def test_colleagues_changes_to_other_fields_stay_and_to_the_same_are_shown(proje
         ({"age.cutoffs": "high"}, "“high” is not a cut-off"),
         ({"age.normal": "< 50", "age.abnormal": "> 40"}, "overlaps"),
         ({"flu.parents": "cold", "cold.parents": "flu"}, "more general than itself"),
+        ({"pain/diffuse.aliases": "Left side"}, "is a value of its own"),
         ({"flu.parents": "viral"}, "add it first"),
         ({"pain/diffuse.delete": "yes"}, "cannot be deleted while it is used in “Ward, version 1”"),
     ],

@@ -1,15 +1,19 @@
 """What is proposed for a column, and how its cells are then read."""
 
 import math
+import random
 
+import numpy as np
 import pytest
 
 from knowledge.engine.ontology import Ontology
+from knowledge.engine.spelling import clean
 from knowledge.formats.cases import answers_to
-from knowledge.formats.cases.cells import read_number
+from knowledge.formats.cases.cells import Cells, read_number
 from knowledge.formats.cases.proposal import Proposal
 from knowledge.formats.ontology.reader import read_ontology
 from knowledge.formats.tables import TableOptions, read_table
+from knowledge.formats.tables.table import text_column
 from scoreweb.errors import InputError
 from tests.knowledge.saved_files import answers, as_csv, counts, read
 
@@ -46,6 +50,7 @@ def series(pattern, start=0):
         (["x", "", "X"], "yes/no", ["yes", "no", "yes"]),
         (["a|b", "b", ""], "multiple", [{"a", "b"}, {"b"}, None]),
         (["a; b", "b", "a"], "multiple", [{"a", "b"}, {"b"}, {"a"}]),
+        (["1;2", "2", "1"], "multiple", [{"1", "2"}, {"2"}, {"1"}]),
         (["1,5", "1.234,5", "1.234"], "number", [1.5, 1234.5, 1234]),
         (["36", "999", "n/a", "41"], "number", [36, None, None, 41]),
         (["85", "99", "70"], "number", [85, 99, 70]),
@@ -82,6 +87,23 @@ def test_a_column_that_mostly_cannot_be_read_is_refused():
 def test_an_empty_cell_can_be_given_a_meaning():
     cases = read(file_of({"rash": ["yes", ""]}), recode=(("(empty)", "no"),), ignore=("age",)).cases
     assert answers(cases, "rash")[:2] == ["yes", "no"]
+
+
+@pytest.mark.parametrize("decimal", ".,")
+def test_a_column_of_numbers_reads_as_each_cell_alone(decimal):
+    rng = random.Random(0)
+    texts = sorted(
+        {"".join(rng.choices("0123456789.,.,-+e ", k=rng.randint(1, 7))) for _ in range(4000)}
+    )
+    texts = [text for text in texts if text == clean(text)] + [
+        "1.005",
+        "1,005",
+        "-12,345",
+        "+1,500",
+    ]
+    cells = Cells(text_column("q", list(dict.fromkeys(texts))))
+    alone = [read_number(text, decimal) for text in cells.column.texts()]
+    np.testing.assert_array_equal(cells.read_numbers(decimal), alone)
 
 
 def test_a_number_that_reads_two_ways_is_asked_about():

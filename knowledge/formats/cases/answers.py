@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ from knowledge.formats.cases.plan import ColumnPlan
 from knowledge.formats.cases.report import Report, places
 from knowledge.formats.tables.words import ABSENT, PRESENT
 from scoreweb.errors import InputError
+
+FRACTION = re.compile(r"\d[.,]\d")
 
 
 class ColumnReader:
@@ -72,7 +75,8 @@ class ColumnReader:
             self.report.new_values = self.learn(known, parts, most - len(question.values))
             question = replace(question, values=(*question.values, *self.report.new_values))
         order = {value: position for position, value in enumerate(question.values)}
-        meant = {at: [look_up(known, part) for part in each] for at, each in parts.items()}
+        value_of = cache(partial(look_up, known))
+        meant = {at: list(map(value_of, each)) for at, each in parts.items()}
         expected = "yes or no" if question.type == "yes/no" else "one of its values"
         self.note_unknown([at for at, each in meant.items() if None in each], expected)
         if question.type == "multiple":
@@ -94,16 +98,19 @@ class ColumnReader:
         for position in self.unknown:
             texts.pop(position, None)
         # 1.0 is the value 1 where all are whole. Among codes such as 250.1, it is not.
-        integral = all(whole(t) != t or not re.search(r"\d[.,]\d", t) for t in texts.values())
-        parts = {}
-        for position, text in texts.items():
-            pieces = text.split(self.plan.separator) if split and not known.find(text) else [text]
-            pieces = [whole(each.strip()) if integral else each.strip() for each in pieces]
-            if text:
-                parts[position] = [
-                    codes.get(each, each)[:MAX_NAME].strip() for each in pieces if each
-                ]
-        return parts
+        integral = all(whole(t) != t for t in texts.values() if FRACTION.search(t))
+        sign = self.plan.separator
+
+        @cache
+        def label(piece: str) -> str:
+            code = whole(piece.strip()) if integral else piece.strip()
+            return codes.get(code, code)[:MAX_NAME].strip()
+
+        def pieces(text: str) -> list[str]:
+            # Any sign but “|” can also be part of a name, as in “pneumonia, viral”.
+            return text.split(sign) if split and (sign == "|" or not known.find(text)) else [text]
+
+        return {at: [*filter(None, map(label, pieces(text)))] for at, text in texts.items() if text}
 
     def learn(self, known: Spellings, parts: dict[int, list[str]], room: int) -> list[str]:
         """Add the values that are new, each in its most frequent spelling, and return them."""
@@ -152,10 +159,10 @@ class ColumnReader:
         else:
             self.report.new_values = self.learn(known, parts, MAX_VALUES)
             self.remark(nones, "Read as no diagnosis:")
-            holders = {}
+            holders, name_of = {}, cache(partial(look_up, known))
             for position, each in parts.items():
                 for part in each:
-                    holders.setdefault(look_up(known, part) or part, []).append(position)
+                    holders.setdefault(name_of(part) or part, []).append(position)
             self.report.new_values = [each for each in self.report.new_values if each in holders]
         if nones:  # where “none” is written out, an empty cell says something else
             empty = np.flatnonzero(~self.cells.is_filled).tolist()

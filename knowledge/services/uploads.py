@@ -48,7 +48,7 @@ def upload_cases(
 
 
 def is_quick(upload: CaseUpload) -> bool:
-    return upload.file.size <= QUICK_BYTES
+    return bool(upload.file.size <= QUICK_BYTES)
 
 
 def change_options(upload: CaseUpload, user: User, options: dict[str, Any]) -> None:

@@ -10,7 +10,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from knowledge.engine.intervals import between
-from knowledge.engine.ontology import Ontology
+from knowledge.engine.ontology import Ontology, QuestionType
 from knowledge.engine.spelling import counted
 from knowledge.engine.wording import interval_text
 from knowledge.formats.ontology.editing import Kind
@@ -77,7 +77,8 @@ def term_list(request: MemberRequest, project: Project, kind: Kind) -> HttpRespo
         return redirect(request.get_full_path())
     form = NewTermForm(request.POST or None)
     if form.is_valid():
-        name, question_type = form.cleaned_data["name"], form.cleaned_data["type"] or "choice"
+        name = form.cleaned_data["name"]
+        question_type: QuestionType = form.cleaned_data["type"] or "choice"
         with errors_on(form, "name"):
             return redirect(edits.add_term(project, request.user, kind, name, question_type))
     terms = load_terms(project)

@@ -84,11 +84,15 @@ def _texts(column: tables.Column) -> list[str]:
     texts = [FORMULA_GUARD.sub("", text) for text in column.texts()]
     cells = Cells(column)
     numbers = cells.numbers
-    if cells.unit or np.isnan(numbers[cells.is_filled]).any():
+    if cells.unit or cells.is_flagged or np.isnan(numbers[cells.is_filled]).any():
         return texts
     for at, number in enumerate(numbers.tolist()):
-        sure = cells.is_filled[at] and (cells.mark or at not in cells.doubtful)
-        if sure and number != cells.plain[at] and not texts[at].startswith("+"):
+        sure = cells.is_filled[at] and (cells.mark or not cells.is_doubtful[at])
+        if (
+            sure
+            and (number != cells.plain[at] or "," in texts[at])
+            and not texts[at].startswith("+")
+        ):
             texts[at] = decimal_text(Decimal(repr(number)))
     return texts
 

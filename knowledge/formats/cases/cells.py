@@ -98,6 +98,10 @@ class Cells:
         return next((unit for unit, count in units.items() if count > self.filled / 2), "")
 
     @cached_property
+    def is_flagged(self) -> bool:
+        return any(FLAG.search(text) for text in self.words.values() if text[0].isdigit())
+
+    @cached_property
     def numbers(self) -> Floats:
         return self.read_numbers(self.mark or ".")
 

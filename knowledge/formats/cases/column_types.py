@@ -58,6 +58,8 @@ def is_numeric(cells: Cells) -> bool:
     odd_cells = int(cells.counts[odd].sum())
     if not numbers or is_padded(cells):
         return False
+    if cells.distinct <= 12 and cells.is_flagged and not (cells.numbers[is_number] % 1).any():
+        return False  # grades such as 2L and 2H
     if odd_cells <= max(0.02 * numbers, numbers > 2):
         return True
     texts = [cells.words[at] for at in odd]

@@ -38,11 +38,8 @@ def merged(terms: Terms, incoming: Ontology) -> Terms:
             value_keys[name] = {now: value_keys[name][was] for was, now in kept.items()}
         questions[name] = overlaid_question(old, new) if old else new
 
-    used = [
-        each
-        for term in (*questions.values(), *diagnoses.values())
-        for each in sorted(term.partitions)
-    ]
+    everything: list[Question | Diagnosis] = [*questions.values(), *diagnoses.values()]
+    used = [each for term in everything for each in sorted(term.partitions)]
     partitions = tuple(dict.fromkeys([*own.partitions, *classes.values(), *used]))
     ontology = Ontology(questions, diagnoses, partitions, frozenset(untyped))
     return replace(terms, value_keys=value_keys).holding(ontology)

@@ -98,7 +98,8 @@ def column_names(grid: Grid, header: list[int]) -> list[str]:
     if len(header) < 2:
         return grid.row(header[0]) if header else []
     upper, lower = zip(*zip_longest(*map(grid.row, header), fillvalue=""), strict=True)
-    groups, uses = accumulate(upper, lambda last, cell: cell or last), Counter(map(fold, lower))
+    groups: list[str] = list(accumulate(upper, lambda last, cell: cell or last))
+    uses = Counter(map(fold, lower))
     return [
         f"{group} {name}" if name and uses[fold(name)] > 1 else name or above
         for above, group, name in zip(upper, groups, lower, strict=True)

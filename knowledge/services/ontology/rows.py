@@ -50,7 +50,7 @@ def values_of(project: Project) -> QuerySet[models.Value]:
 
 def read(terms: QuerySet[Any], classes: Rows | None = None) -> Rows:
     """With the names of their parents and partition classes, unless they are those classes."""
-    rows = {row["id"]: row | {"parents": [], "partitions": []} for row in terms.values()}
+    rows: Rows = {row["id"]: row | {"parents": [], "partitions": []} for row in terms.values()}
     links = {} if classes is None else {"parents": rows, "partitions": classes}
     for field, targets in links.items():
         pairs = (

@@ -26,7 +26,7 @@ def references(model: type[Model]) -> Iterator[tuple[Any, str]]:
 
 
 def rule_uses(term: Model, most: int = 50) -> list[Use]:
-    uses = {}
+    uses: dict[Use, None] = {}
     for model, field in references(type(term)):
         for row in model._base_manager.filter(**{field: term})[:most]:
             url = row.get_absolute_url() if hasattr(row, "get_absolute_url") else ""

@@ -44,6 +44,7 @@ def series(pattern, start=0):
         (["007", "7", "012"], "choice", ["007", "7", "012"]),
         (["left", "Left ", "left", "?", "NULL"], "choice", ["left", "left", "left", None, None]),
         (["0", "1", "2", ">2"], "choice", ["0", "1", "2", ">2"]),
+        (["1", "2L", "2H"], "choice", ["1", "2L", "2H"]),
         (["Ja", "nein", "k.A."], "yes/no", ["yes", "no", None]),
         (["1.0", "0.0", ""], "yes/no", ["yes", "no", None]),
         (["1", "0", "0", "9"], "yes/no", ["yes", "no", "no", None]),

@@ -262,7 +262,7 @@ function chipsOf(says) {
 }
 
 function chipOf(label, said) {
-  const chip = make("span", said.startsWith("error: ") ? "tree-says error" : "tree-says");
+  const chip = make("span", `tree-says ${said.match(/^(error|removed): /)?.[1] ?? ""}`);
   chip.append(make("b", "", label || said), ...(label ? breakable(said.slice(label.length)) : []));
   return chip;
 }

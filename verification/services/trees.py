@@ -143,10 +143,11 @@ def export(row: Drawn, suffix: str) -> str:
     if suffix == "json":
         return json.dumps(document_of(row), ensure_ascii=False)
     if isinstance(row, StoredView):
-        notes = [f"Excluded: {each['text']}" for each in row.run.exclusions] + row.run.notes
+        notes = row.run.notes
+        footnotes = [f"Excluded: {each['text']}" for each in row.run.exclusions]
     else:
         assert isinstance(row, Comparison)
-        notes = [comparison_summary(row), *row.notes]
+        notes, footnotes = [comparison_summary(row), *row.notes], []
     if suffix == "svg":
-        return to_svg(load_view(row), str(row), notes)
-    return "\n".join([str(row), *notes, "", to_text(load_view(row)), ""])
+        return to_svg(load_view(row), str(row), notes, footnotes)
+    return "\n".join([str(row), *notes, "", to_text(load_view(row)), *footnotes, ""])

@@ -33,7 +33,9 @@ class _Box:
         return len(self.rows) * ROW + PADDING
 
 
-def to_svg(view: View, title: str = "", notes: Sequence[str] = ()) -> str:
+def to_svg(
+    view: View, title: str = "", notes: Sequence[str] = (), footnotes: Sequence[str] = ()
+) -> str:
     page = _Page()
     page.note(title, bold=True)
     for sentence in [*notes, *(sentence for _, sentence in finding_sentences(view))]:
@@ -42,7 +44,8 @@ def to_svg(view: View, title: str = "", notes: Sequence[str] = ()) -> str:
     for root in outline.roots:
         page.bottom += MARGIN // 2
         page.place(_box(root, outline), MARGIN)
-    page.note(coverage_note(view))
+    for sentence in [coverage_note(view), *footnotes]:
+        page.note(sentence)
     width, height = page.right + MARGIN, page.bottom + MARGIN
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '

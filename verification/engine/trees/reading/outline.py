@@ -14,7 +14,7 @@ from typing import Literal
 
 from verification.engine.behaviour import Sum, Term
 from verification.engine.trees.reading.wording import NUMBER, Wording, all_of, points_text
-from verification.engine.trees.view import Node, View, total_text
+from verification.engine.trees.view import Node, View
 
 Path = tuple[str, ...]
 Kind = Literal["tree", "section", "branch", "card", "term"]
@@ -95,7 +95,7 @@ class Outline:
 
     def _add_card(self, place: str, card: Sum) -> None:
         head = self._add(Line(place, "card", card.name, card=card))
-        head.says = (f"start at {total_text(card.base)}",) if card.base else ()
+        head.says = (f"start at {points_text(card.base).removeprefix('+')}",) if card.base else ()
         head.ending = INFERRED if card.name in self.view.inferred else ""
         for index, term in enumerate(card.terms, 1):
             when = self.wording.when(term.when)
@@ -117,10 +117,7 @@ class Outline:
         elif node.split is None and not line.says:
             line.ending = self._nothing(line)
         if node not in self._labels:
-            words = self.wording
-            self._labels[node] = [
-                (words.label(node, b), words.branch(node, b)) for b in node.branches
-            ]
+            self._labels[node] = self.wording.branches(node)
         for index, (values, child, _) in enumerate(node.branches):
             label, condition = self._labels[node][index]
             place = f"{line.id}.{index + 1}"

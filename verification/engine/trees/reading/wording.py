@@ -1,12 +1,12 @@
 """Conditions and findings in words."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
 from knowledge.engine.spelling import counted
 from verification.engine.behaviour import ERROR
-from verification.engine.trees.view import Branch, Node, Region, View, total_text
+from verification.engine.trees.view import Node, Region, View, total_text
 
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?")
 EMPTY = "(empty)"
@@ -25,6 +25,31 @@ def either(words: Sequence[str], last: str = "or") -> str:
     return f" {last} ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
+class _Values:
+    """All values of a variable or a sum, sorted out once, since there may be thousands."""
+
+    def __init__(self, values: Sequence[str]) -> None:
+        self.all = values
+        self.numbers = sorted(filter(NUMBER.fullmatch, values), key=float)
+        self.places = {number: place for place, number in enumerate(self.numbers)}
+        # Beside a value such as "5 or more", a range with an open end would mislead.
+        self.measured = all(v in self.places or v.lower() in UNKNOWN for v in values)
+
+    def ranges(self, chosen: Iterable[str], open_from: int | None) -> list[str]:
+        """A run of `open_from` numbers or more, at either end, prints with ≤ or ≥."""
+        places, parts = sorted(self.places[v] for v in chosen if v in self.places), []
+        for _, group in groupby(enumerate(places), lambda pair: pair[1] - pair[0]):
+            run = [self.numbers[place] for _, place in group]
+            low, high = run[0] == self.numbers[0], run[-1] == self.numbers[-1]
+            if open_from and len(run) >= open_from and low != high:
+                parts.append(f"≤ {run[-1]}" if low else f"≥ {run[0]}")
+            elif len(run) > (1 if self.measured else 2):
+                parts.append(f"{run[0]} to {run[-1]}")
+            else:
+                parts += run
+        return parts
+
+
 class Wording:
     """Words the conditions of one view. A range never spans a value that its branch lacks."""
 
@@ -32,11 +57,7 @@ class Wording:
         self.variables = {variable.name: variable for variable in view.variables}
         self.ranges = view.kind not in ("c45", "factorized")
         # Each variable's values, with those that they stand for.
-        self._all = {v.name: self.covered(v.name, v.values) for v in view.variables}
-        self._numbers = {
-            name: sorted(filter(NUMBER.fullmatch, values), key=float)
-            for name, values in self._all.items()
-        }
+        self._values = {v.name: _Values(self.covered(v.name, v.values)) for v in view.variables}
         self._said: dict[tuple[str, tuple[str, ...], bool], str] = {}
 
     def covered(self, name: str, values: Sequence[str]) -> tuple[str, ...]:
@@ -49,23 +70,25 @@ class Wording:
         """A condition for each single value."""
         return [_condition(name, [value or EMPTY]) for value in self.covered(name, values)]
 
-    def label(self, parent: Node, branch: Branch) -> str:
-        """How a branch reads beside its siblings."""
-        variable = self.variables.get(parent.split or "")
-        listed = sum(len(each.values) for each in parent.branches)
+    def branches(self, parent: Node) -> list[tuple[str, str]]:
+        """How each branch reads beside its siblings, and how it reads on its own."""
+        name, branches = parent.split or "", parent.branches
+        listed = [value for branch in branches for value in branch.values]
+        if variable := self.variables.get(name):
+            grouped = self.ranges and len(listed) > len(branches)
+            alone = [self.condition(name, each.values, open_ends=grouped) for each in branches]
+        else:
+            totals = _Values(listed)
+            alone = [
+                _condition(name, [part.replace("-", "−") for part in totals.ranges(each.values, 2)])
+                for each in branches
+            ]
         # Where a value was not run, <other> would seem to take it in.
-        if branch.other and (variable is None or listed == len(variable.values)):
-            return f"{parent.split} = <other>"
-        return self.branch(parent, branch)
-
-    def branch(self, parent: Node, branch: Branch) -> str:
-        """How a branch reads on its own."""
-        name = parent.split or ""
-        if name not in self.variables:
-            totals = sorted((v for each in parent.branches for v in each.values), key=float)
-            return _condition(name, _ranges(totals, branch.values, open_from=2))
-        grouped = self.ranges and any(len(each.values) > 1 for each in parent.branches)
-        return self.condition(name, branch.values, open_ends=grouped)
+        whole = variable is None or len(listed) == len(variable.values)
+        return [
+            (f"{name} = <other>" if branch.other and whole else words, words)
+            for branch, words in zip(branches, alone, strict=True)
+        ]
 
     def when(self, conditions: Mapping[str, tuple[str, ...]]) -> str:
         parts = [self.condition(name, values) for name, values in conditions.items()]
@@ -78,42 +101,22 @@ class Wording:
         return self._said[key]
 
     def _word(self, name: str, values: tuple[str, ...], open_ends: bool) -> str:
-        numbers, chosen = self._numbers[name], set(values)
-        words = set(self._all[name]).difference(numbers)
-        rest = [value for value in self._all[name] if value not in chosen]
-        if not numbers and len(values) > LONG_LIST and 0 < 2 * len(rest) < len(values):
-            return f"{name} is not {either([value or EMPTY for value in rest])}"
-        # Beside a value such as "5 or more", a range with an open end would mislead.
-        measured = {word.lower() for word in words} <= UNKNOWN
-        open_ends = open_ends and measured and len(numbers) > 2
+        known = self._values[name]
+        numbers, left_out = known.numbers, len(known.all) - len(values)
+        if not numbers and len(values) > LONG_LIST and 0 < 2 * left_out < len(values):
+            chosen = set(values)
+            return f"{name} is not {either([v or EMPTY for v in known.all if v not in chosen])}"
+        open_ends = open_ends and known.measured and len(numbers) > 2
         # 0, 1, 2 or 1, 2, 3 are grades, not samples from around a threshold.
         grades = numbers[:3] in (["0", "1", "2"], ["1", "2", "3"])
-        ranges = _ranges(numbers, chosen, (2 if grades else 1) if open_ends else None)
-        if not measured and len(chosen - words) <= 2:
-            ranges = [number for number in numbers if number in chosen]
-        named = [value or EMPTY for value in values if value in words]
-        return _condition(name, [*ranges, *named])
+        ranges = known.ranges(values, (2 if grades else 1) if open_ends else None)
+        return _condition(name, [*ranges, *(v or EMPTY for v in values if v not in known.places)])
 
 
 def all_of(conditions: Sequence[str]) -> str:
     if len(conditions) > 1:
         conditions = [f"({each})" if " or " in each else each for each in conditions]
     return " and ".join(conditions)
-
-
-def _ranges(numbers: Sequence[str], chosen: Collection[str], open_from: int | None) -> list[str]:
-    """A run of `open_from` numbers or more, at either end, prints with ≤ or ≥."""
-    parts, inside = [], set(chosen)
-    for taken, group in groupby(numbers, inside.__contains__):
-        run = list(group)
-        low, high = run[0] == numbers[0], run[-1] == numbers[-1]
-        if not taken:
-            continue
-        if open_from and len(run) >= open_from and low != high:
-            parts.append(f"≤ {run[-1]}" if low else f"≥ {run[0]}")
-        else:
-            parts.append(run[0] if len(run) == 1 else f"{run[0]} to {run[-1]}")
-    return parts
 
 
 def _condition(name: str, parts: Sequence[str]) -> str:

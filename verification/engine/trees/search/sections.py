@@ -94,7 +94,7 @@ class _Climb:
             return ()
 
         lines, _ = choose_sections([self.search.root], children)
-        self.work.spend(3 * len(splits) + 5)
+        self.work.spend(5 + sum(1 + len(split.tables) for split in splits.values()))
         if self.lines is None or lines < self.lines:
             self.lines, self.best = lines, splits
         return lines, splits

@@ -182,7 +182,7 @@ def _twins(tree: _Tree, old: _Tree, rows: dict[str, Ints]) -> dict[str, frozense
         return {}
 
     def key(line: Line, vectors: Ints) -> tuple[bool, bytes]:
-        return line.leaf, hashlib.sha256(np.sort(vectors).astype(np.int32)).digest()
+        return line.leaf, hashlib.sha256(np.sort(vectors).astype(np.int32).tobytes()).digest()
 
     by_key = defaultdict(set)
     for line in old.items:

@@ -1,3 +1,5 @@
+from itertools import product
+
 import pytest
 
 from tests.verification.documents import FEVER, pdf, png
@@ -144,3 +146,23 @@ def test_one_dose_and_one_picture_of_the_real_chapter_reopen(marked_throughout, 
     assert (picture.quote, "250 mg" in dose.quote) == ("treat-gonc.png", True)
     assert later.marks.count() == len(later.guideline.document.passages)
     assert reopened(later) == {ADULT_MILD, ADULT_HIGH}
+
+
+def points_table(for_age):
+    rows = (f"{a},{b},{c},{for_age * a + 2 * b + 4 * c}" for a, b, c in product((0, 1), repeat=3))
+    return "\n".join(["old,fever,cough,total", *rows])
+
+
+def test_a_card_is_judged_by_the_line_and_reopens_where_its_points_changed(
+    project, owner, ann, client_of
+):
+    review = fever_review(project, owner, table=points_table(1), kind="readable")
+    for item in Desk(review, ann).items:
+        verdicts.judge(review, ann, item, "conforms")
+    later = again(review, owner, points_table(8))
+    lines = Desk(later, ann).outline.lines
+    (line,) = reopened(later, ann) - {"c1", "t1"}
+    assert "old" in lines[line].label
+    assert "c1" in reopened(later, ann)
+    panel = client_of(ann).get(later.get_absolute_url() + "branch/", {"line": line}).text
+    assert all(words in panel for words in ("+8 points", "<del>+1</del>", "<ins>+8</ins>"))

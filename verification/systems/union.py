@@ -16,6 +16,7 @@ from verification.engine.columns import Column, concatenate, identity
 from verification.engine.inputs import Input, Value, Vectors, joined
 from verification.engine.space import BLOCK, MAX_COMBINATIONS, Space
 from verification.systems.base import Subject
+from verification.systems.dmn.variables import ANY
 from verification.systems.running import (
     Coverage,
     Plan,
@@ -72,6 +73,9 @@ def united(old: Sequence[Input], new: Sequence[Input]) -> tuple[Input, ...]:
 
 def _unite(old: Input, new: Input) -> Input:
     """Every value of either side. Two stay alike only if both sides take them as alike."""
+    for idle, other in ((old, new), (new, old)):
+        if idle.values == (Value.of(ANY),):
+            return other
     values: dict[str, Value] = {}
     places: dict[str, list[int | None]] = {}
     listed = set()

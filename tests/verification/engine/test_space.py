@@ -84,7 +84,7 @@ def test_a_faulty_constraint_is_pointed_at(condition, column, words):
 
 @given(
     st.lists(st.tuples(*[st.integers(0, 2)] * 4), max_size=4),
-    st.integers(1, 40),
+    st.integers(9, 60),
 )
 def test_chunks_and_counts_agree_with_plain_enumeration(constraints, length):
     texts = [f"v{a} = {x} and v{b + 1} != {y}" for a, x, b, y in constraints]

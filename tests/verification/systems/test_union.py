@@ -1,4 +1,5 @@
-from tests.verification.systems.models import age_limit
+from tests.verification.systems.models import age_limit, decision, model
+from tests.verification.systems.models import table as dmn_table
 from tests.verification.systems.spaces import rows_of, space_of
 from verification.engine.inputs import Input, Value
 from verification.systems.base import Subject
@@ -71,3 +72,12 @@ def test_values_stay_alike_only_where_both_sides_agree():
         ("c",),
         ("d", "e"),
     ]
+
+
+def test_a_column_that_only_one_version_asks_about_takes_that_versions_values():
+    def version(cell):
+        rules = [(cell, '"screen"'), ("-", '"wait"')]
+        return subject(DecisionModel(model(decision("D", dmn_table(["age"], rules, "FIRST")))))
+
+    old, _ = run_on_union(version("-"), version(">= 60"))
+    assert rows_of(old.behaviour) == {(age,): ("screen",) for age in ("59", "60", "61")}

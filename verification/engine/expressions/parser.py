@@ -105,8 +105,9 @@ def _unexpected(token: Token, previous: str) -> ExpressionError:
 def _check_depth(level: tuple[Node, ...]) -> None:
     for _ in range(MAX_DEPTH):
         level = tuple({id(each): each for node in level for each in operands(node)}.values())
-    if level:
-        raise ExpressionError(f"This is nested more than {MAX_DEPTH} deep.", level[0].column)
+        if not level:
+            return
+    raise ExpressionError(f"This is nested more than {MAX_DEPTH} deep.", level[0].column)
 
 
 def _any_of(tested: Node, items: tuple[Node, ...]) -> Node:

@@ -1,7 +1,7 @@
 """Cross-validated accuracy: beside imodels, beside the Alvarado score, and the paper's table."""
 
 import csv
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import learning_peer as peer
 from benchmarks.case_bases import cases_in, real
-from benchmarks.harness import parser, print_table
-from knowledge.demo import sonography
+from benchmarks.harness import parser, print_table, scratch_project
 from knowledge.engine.casebase import CaseBase
 from knowledge.engine.learning.assessment import size_of
 from knowledge.engine.learning.evaluation import cross_validate
@@ -66,7 +65,7 @@ def papers_table(cases: CaseBase, folds: Folds) -> None:
         )
         for size, assessment in zip(sizes, assessments, strict=True)
     ]
-    header: Sequence[str] = ("Rules", "Rules a diagnosis", "Questions", "Findings", "F a case")
+    header = ("Rules", "Rules a diagnosis", "Questions", "Findings", "F a case")
     print_table(
         ["threshold_c", *header, "Micro F1"],
         (
@@ -79,6 +78,9 @@ def papers_table(cases: CaseBase, folds: Folds) -> None:
 
 def main() -> None:
     shared = parser(__doc__).parse_args().shared
+    scratch_project()
+    from knowledge.demo import sonography
+
     print("Synthetic sonography, without → with knowledge\n")
     scans = cases_in(sonography.table().encode(), sonography.ontology())
     papers_table(scans, stratified_folds(scans))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from knowledge.engine.casebase import CaseBase, Mask
+from knowledge.engine.diagnose import diagnose
 from knowledge.engine.findings import Finding, StateFinding
 from knowledge.engine.fitting import fit_risk, fit_thresholds, fixed_thresholds
 from knowledge.engine.learning.paper import PaperLearner
@@ -25,6 +26,7 @@ LEARNERS: dict[str, type[PaperLearner | TunedLearner]] = {
 }
 
 NO_RULES = "No finding is tied closely enough to this diagnosis to make a rule."
+OUTRANKED = "It is never the answer on these cases: another diagnosis always has a higher risk."
 
 Verdict = tuple[Score | None, str | None]  # a diagnosis's score, and a note on it
 
@@ -106,7 +108,11 @@ def _learned(cases: CaseBase, settings: Settings, verdicts: Mapping[str, Verdict
     notes = {diagnosis: note for diagnosis, (_, note) in verdicts.items() if note}
     questions = needed_questions(cases.ontology.questions, scores)
     exclusive = not settings.fixed_threshold and _exclusive(cases, scores)
-    return Learned(RuleBase(settings.used_scale, questions, scores, exclusive), notes)
+    rule_base = RuleBase(settings.used_scale, questions, scores, exclusive)
+    if rule_base.picks_one:
+        inferred = diagnose(rule_base, cases).inferred
+        notes |= {diagnosis: OUTRANKED for diagnosis, has in inferred.items() if not has.any()}
+    return Learned(rule_base, notes)
 
 
 def _exclusive(cases: CaseBase, scores: Sequence[Score]) -> bool:

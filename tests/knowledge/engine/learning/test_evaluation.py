@@ -110,9 +110,13 @@ def test_it_counts_how_many_folds_chose_each_rule():
     cases, settings = ward(), Settings(max_rules=5)
     [evaluation] = cross_validate(cases, [settings], stratified_folds(cases))
     by_fold = [fold.rule_base for fold in evaluation.folds]
-    sneezing, *noise = choices(learn(cases, settings).rule_base, by_fold, "cold")
-    assert (sneezing.finding, sneezing.same, sneezing.alike) == ("sneezing: yes", 10, 10)
-    assert min(each.same for each in noise) < 10
+    rule_base = learn(cases, settings).rule_base
+    rules, counted = rule_base.score("flu").rules, choices(rule_base, by_fold, "flu")
+    findings = [[rule.finding for rule in each.score("flu").rules] for each in by_fold]
+    for rule, choice in zip(rules, counted[: len(rules)], strict=True):
+        assert choice.same == sum(rule.finding in each for each in findings) <= choice.alike
+    assert ("cough: yes", 10) in [(each.finding, each.same) for each in counted]
+    assert any(each.same < each.alike for each in counted)
 
 
 def test_a_question_that_gives_the_diagnosis_away_is_pointed_out():

@@ -9,7 +9,7 @@ from knowledge.engine.background import objection
 from knowledge.engine.diagnose import diagnose
 from knowledge.engine.findings import ValueFinding
 from knowledge.engine.intervals import Cutoff, Interval
-from knowledge.engine.learning.learner import learn, learn_each
+from knowledge.engine.learning.learner import OUTRANKED, learn, learn_each
 from knowledge.engine.learning.settings import Settings, typed_scale
 from knowledge.engine.learning.variants import variants_of
 from knowledge.engine.ontology import Question
@@ -156,6 +156,13 @@ def test_with_one_diagnosis_a_case_the_answer_is_the_highest_risk():
     assert rule_base.exclusive
     assert np.array_equal(result.inferred["flu"] ^ result.inferred["other"], fired)
     assert not learn(ward(), Settings()).rule_base.exclusive
+
+
+def test_a_diagnosis_that_never_has_the_highest_risk_says_so():
+    sign = np.arange(400) % 2 == 0
+    rare = np.random.default_rng(0).random(400) < np.where(sign, 0.3, 0.05)
+    learned = learn(cases_of({"sign": sign}, rare=rare, common=~rare), Settings())
+    assert learned.notes == {"rare": OUTRANKED}
 
 
 def test_variants_that_share_their_work_give_what_each_gives_alone():

@@ -48,7 +48,8 @@ def beside_alvarado(shared: Path) -> Iterator[list[str]]:
     scored = ~np.isnan(published)
     cases, folds = cases.take(scored), folds[scored]
     [evaluation] = cross_validate(cases, [Settings(max_rules=8)], folds)
-    theirs = roc_auc_score(cases.diagnoses["appendicitis"], published[scored])
+    truth, points = cases.diagnoses["appendicitis"], published[scored]
+    theirs = np.mean([roc_auc_score(truth[folds == at], points[folds == at]) for at in set(folds)])
     yield [str(cases.size), f"{theirs:.3f}", f"{evaluation.assessment.macro_auroc:.3f}"]
 
 

@@ -1,28 +1,23 @@
 """The tuned learner: a few rules a diagnosis, chosen together for the least logistic loss."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
 
-from knowledge.engine.background import shares_partition
 from knowledge.engine.casebase import CaseBase
 from knowledge.engine.fitting import f1_by_threshold
 from knowledge.engine.learning.candidates import Candidates
-from knowledge.engine.learning.forbidding import repeats
+from knowledge.engine.learning.prices import prices_of
 from knowledge.engine.learning.rounding import round_points
 from knowledge.engine.learning.search import Model, Search
 from knowledge.engine.learning.selection import asked
 from knowledge.engine.learning.settings import USUAL_RULES, Settings
-from knowledge.engine.logistic import Floats
 from knowledge.engine.score import Rule
 from scoreweb.progress import Progress, silent
 
-# Prices and gains are in units of log-likelihood.
-CHOICE_PRICE = 0.6  # times the log of the number of findings like it: the best of many flatters
-NEGATIVE_PRICE = 3.0  # for points against a finding whose opposite could have points for it
-ANSWERED_PRICE = 6.0  # for a finding that says little more than that its question is answered,
-FEW_OTHERS = 0.05  # since at most this share of the answers is anything else
+# Gains are in units of log-likelihood.
 ASKED_GAIN = -2.0  # what a further rule must gain beyond its price, where a number is asked for
 PAYING_GAIN = 1.0  # where none is, it must earn its price and gain this much on the card,
 PAYING_SHARE = 0.003  # or this share of the loss without rules: with many cases, all is significant
@@ -44,7 +39,8 @@ class TunedLearner:
 
         @cache
         def search(knowledge: bool, negative: bool) -> Search:
-            prices = self.prices(diagnosis, first, knowledge, negative)
+            settings = replace(first, knowledge=knowledge)
+            prices = prices_of(self.candidates, cases, diagnosis, settings, negative)
             return Search(self.candidates, cases.diagnoses[diagnosis], prices, masks)
 
         def rounded(settings: Settings, negative: bool) -> tuple[Model, list[int]]:
@@ -62,30 +58,6 @@ class TunedLearner:
             return [*pinned, *(Rule(self.candidates.finding(at), p) for p, at in ordered if p)]
 
         return [best(settings) for settings in variants]
-
-    def prices(self, diagnosis: str, settings: Settings, knowledge: bool, negative: bool) -> Floats:
-        """What each finding must gain to be worth a rule, with positive and negative points."""
-        candidates, ontology = self.candidates, self.cases.ontology
-        if not candidates.size:
-            return np.zeros((2, 0))
-        others, unknown = candidates.known - candidates.counts, self.cases.size - candidates.known
-        # In a column of ticks and empty cells, the only answer ever given is still a sign.
-        ticks = np.array([len(o.question.values) in (1, 2) for o in candidates.options])
-        usable = (candidates.counts > 0) & (candidates.counts < self.cases.size)
-        usable &= (others > 0) | ticks[candidates.owners]
-        if knowledge:
-            shared = [shares_partition(ontology, diagnosis, o.question) for o in candidates.options]
-            usable &= np.array(shared)[candidates.owners]
-        barred = [*settings.forbidden.get(diagnosis, ()), *settings.pinned_findings(diagnosis)]
-        for each in candidates.of_questions(finding.question for finding in barred):
-            usable[each] &= not repeats(self.cases, candidates.finding(each), barred, opposite=True)
-        allowed = (candidates.signs.T if knowledge else np.ones((2, 1), dtype=bool)) & usable
-        allowed[1] &= negative and min(settings.used_scale.categories) < 0
-        prices = np.where(allowed, CHOICE_PRICE * np.log(candidates.choices), np.inf)
-        prices += ANSWERED_PRICE * (others < np.minimum(unknown, FEW_OTHERS * candidates.known))
-        # The two wordings differ only in the side that unknown answers fall on.
-        prices[1, (candidates.opposites >= 0) & allowed[0, candidates.opposites]] += NEGATIVE_PRICE
-        return prices
 
 
 def _harmless(model: Model, larger: Model) -> bool:

@@ -29,7 +29,7 @@ def outcome_plot(outcome: Outcome) -> bytes:
 
 def _roc(axes: "Axes", outcome: Outcome) -> None:
     _frame(axes, "ROC curve", "1 − specificity", "Sensitivity", 1)
-    axes.plot(*roc_curve(outcome), color=ACCENT, clip_on=False)
+    axes.plot(*roc_curve(outcome), color=ACCENT, clip_on=False, zorder=3)
     if outcome.sensitivity and outcome.specificity:
         given = 1 - outcome.specificity.value, outcome.sensitivity.value
         axes.plot(*given, "o", color=ACCENT, clip_on=False, label="as the score decides")

@@ -30,7 +30,8 @@ TABS = {
 
 @project_view(Role.ENGINEER)
 def learning(request: MemberRequest, project: Project, learning_id: int) -> HttpResponse:
-    run = get_object_or_404(project.learnings, pk=learning_id)
+    # In one query, or a job that ends in between would leave a page with no result and no progress.
+    run = get_object_or_404(project.learnings.select_related("job"), pk=learning_id)
     if not run.finished:
         lines = reports.record_of(runs.settings_of(run), runs.terms_of(run).ontology)
         context: dict[str, Any] = {"learning": run, "record": lines}

@@ -27,7 +27,7 @@ def new(request: MemberRequest, project: Project) -> HttpResponse:
 
 @project_view(Role.ENGINEER)
 def validation(request: MemberRequest, project: Project, validation_id: int) -> HttpResponse:
-    row = get_object_or_404(project.validations, pk=validation_id)
+    row = get_object_or_404(project.validations.select_related("job"), pk=validation_id)
     context = accuracy_context(request, row.assessment) if row.assessment else {}
     return render(request, "knowledge/learning/validation.html", context | {"validation": row})
 

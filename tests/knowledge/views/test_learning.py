@@ -8,6 +8,7 @@ from knowledge.engine.learning.settings import Settings, typed_scale
 from knowledge.engine.score import Rule
 from knowledge.formats.learning import read_settings, settings_document
 from knowledge.services.imports import import_cases
+from knowledge.services.learning import reports
 from knowledge.services.learning.runs import repeat_learning, settings_of, start_learning
 from scoreweb.jobs.runner import run_queued
 from tests.knowledge import clinic
@@ -87,6 +88,16 @@ def test_a_comparison_shows_both_learners_without_and_with_knowledge(client, pro
         text = client.get(learning.get_absolute_url(), {"tab": tab, "diagnosis": 1}).text
         assert "&lt;b&gt;x&lt;/b&gt;" in text
         assert "<b>x</b>" not in text
+
+
+def test_a_run_that_ends_while_its_page_is_built_still_leads_to_its_result(
+    client, project, owner, cases, monkeypatch
+):
+    learning = start_learning(project, owner, cases, evaluate=False)
+    monkeypatch.setattr(reports, "record_of", lambda *_: run_queued())
+    poll = reverse("jobs:status", args=[project.pk, learning.job_id])
+    assert poll in client.get(learning.get_absolute_url()).text
+    assert client.get(poll).headers["HX-Refresh"] == "true"
 
 
 def test_a_job_gives_the_figures_of_the_command(run, command, tmp_path):

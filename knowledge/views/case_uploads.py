@@ -19,7 +19,8 @@ from scoreweb.projects.models import Project, Role
 
 
 def find(project: Project, case_upload_id: int) -> CaseUpload:
-    return get_object_or_404(project.case_uploads, pk=case_upload_id)
+    """In one query with its job, which could otherwise end between the two."""
+    return get_object_or_404(project.case_uploads.select_related("job"), pk=case_upload_id)
 
 
 def is_busy(upload: CaseUpload) -> bool:

@@ -61,7 +61,8 @@ def export(request: MemberRequest, project: Project) -> HttpResponse:
 
 @project_view(Role.ENGINEER)
 def vocabulary(request: MemberRequest, project: Project, vocabulary_id: int) -> HttpResponse:
-    row = get_object_or_404(project.vocabularies, pk=vocabulary_id)
+    # In one query with its job, which could otherwise end between the two.
+    row = get_object_or_404(project.vocabularies.select_related("job"), pk=vocabulary_id)
     context = {"tab": "files", "vocabulary": row, "shapes": SHAPES.items()}
     if row.size and request.method == "POST":
         root, shape = request.POST.get("root", ""), request.POST.get("shape", "")

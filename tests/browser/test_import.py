@@ -11,10 +11,15 @@ def figure(page, name):
     return page.locator(f".figures div:has(> dt:text-is('{name}')) dd")
 
 
+def press_preview(page):
+    page.get_by_role("button", name="Preview").click()
+    page.wait_for_url("**/uploads/*/")  # and for its scripts
+
+
 def choose_file(page, data):
     file = {"name": "ward.csv", "mimeType": "text/csv", "buffer": data}
     page.get_by_label("File of cases").set_input_files(file)
-    page.get_by_role("button", name="Preview").click()
+    press_preview(page)
 
 
 def press_import(page, version=1):
@@ -69,7 +74,7 @@ def test_a_dropped_file_is_previewed(page_of, owner, project):
         as_csv(ward()).decode(),
     )
     page.locator("[data-drop]").dispatch_event("drop", {"dataTransfer": dropped})
-    page.get_by_role("button", name="Preview").click()
+    press_preview(page)
     expect(figure(page, "Cases")).to_have_text("60")
 
 
@@ -95,7 +100,7 @@ def test_real_files_import_as_they_were_saved(
     page.get_by_label("File of cases").set_input_files(folder / name)
     if name.startswith("redcap"):
         page.get_by_label("REDCap").set_input_files(folder / name.replace("data", "dictionary"))
-    page.get_by_role("button", name="Preview").click()
+    press_preview(page)
     if diagnosis:
         page.get_by_label("Which column holds the diagnoses?").select_option(label=diagnosis)
     press_import(page)

@@ -14,7 +14,7 @@ from knowledge.services.imports import import_cases
 from knowledge.services.ontology import load_ontology
 from scoreweb.jobs.runner import run_queued
 from scoreweb.projects.services import create_project
-from tests.knowledge.saved_files import answers, as_workbook, counts, ward
+from tests.knowledge.saved_files import answers, as_csv, as_workbook, counts, ward
 
 CSV = b"""List for Dr Hidden
 patient id,surname,ward,age,pain,flu
@@ -124,6 +124,14 @@ def test_a_refused_import_keeps_the_users_work_and_stores_nothing(client, projec
     assert "my name for it" in page
     assert not project.case_bases.exists()
     assert not load_ontology(project).questions
+
+
+def test_the_preview_points_out_outliers_and_a_column_with_one_answer(client, send):
+    rows = [[*row, "Y" * (at % 2)] for at, row in enumerate(ward())]
+    rows[0][-1], rows[7][0] = "rash", "65526"
+    page = client.get(send(as_csv(rows))).text
+    assert "Far from the other numbers, but kept: “65526” (row 8)" in page
+    assert page.count("It has one answer only") == 1
 
 
 def test_pressing_import_twice_imports_once(client, project, send):

@@ -25,6 +25,9 @@ class Role(models.IntegerChoices):
 
 
 class Project(models.Model):
+    # With the key, whoever holds an archive could try patient ids against its pseudonyms.
+    SECRET_FIELDS = ("pseudonym_key",)
+
     name = models.CharField(max_length=200)
     description = models.TextField(blank=True, max_length=5000)
     created_at = models.DateTimeField(default=timezone.now)

@@ -83,9 +83,11 @@ def test_an_archive_cannot_speak_for_people_here_unless_an_administrator_says_so
     assert import_project(archive, owner, same_people=True).systems.get().latest.user == owner
 
 
-def test_a_service_s_token_is_not_exported(system):
+def test_a_service_s_token_and_the_key_of_the_pseudonyms_are_not_exported(system):
     SystemVersion.objects.update(token="s3cret")
-    assert b"s3cret" not in ZipFile(exported(system.project)).read("rows.json")
+    rows = ZipFile(exported(system.project)).read("rows.json").decode()
+    assert "s3cret" not in rows
+    assert system.project.pseudonym_key not in rows
 
 
 def test_an_export_waits_for_running_jobs(system, owner):

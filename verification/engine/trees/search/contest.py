@@ -8,7 +8,7 @@ from verification.engine.trees.search.work import Work
 
 # A tree this small, beside its sums, is not worth looking further for.
 SHORT = 8
-# Once a sum has paid, the search ends when this share of its work has found nothing better.
+# Once a sum has paid, the search ends when this share of its work has gone by since.
 PATIENCE = 1 / 4
 
 
@@ -46,9 +46,10 @@ class Contest:
         if frozenset(sums) in self._tried or (self.best and terms >= self._burden(self.best)):
             return
         self._tried.add(frozenset(sums))
+        until = self.work.left - self._patience
         plan = self._trial(list(sums.values()), self.work)
         if plan and (not self.best or self._burden(plan) < self._burden(self.best)):
-            self.best, self._until = plan, self.work.left - self._patience
+            self.best, self._until = plan, until
 
     def _burden(self, plan: Plan) -> float:
         return plan.burden - sum(len(card.terms) for card in self._known if card.name in plan.sums)

@@ -145,7 +145,7 @@ class _Writer:
     def _trial(self, table: Table, rival: float, sums: Sequence[Sum], work: Work) -> Plan | None:
         """One sum that leads nowhere must not use up the work of the others."""
         work.spend(table.size // 2)
-        own = Work(allowed := min(work.left, 2 * TRIAL), self.pulse)
+        own = Work(allowed := min(work.left, max(2 * TRIAL, work.left // 2)), self.pulse)
         plan = None
         with suppress(OutOfWork):
             plan = self._with_sums(table, sums, own, rival)
@@ -175,10 +175,12 @@ class _Writer:
         for card in sums:
             table = table.without(members([card]).difference(first)) or table
         search = Search(table, first, splits, work)
-        search.improve(better := Work(TRIAL // 2, self.pulse))
-        work.left -= TRIAL // 2 - better.left
+        # Sums that take away most of the tree are likely the system's own, and deserve more work.
+        steps = 3 * TRIAL if 5 * search.size(search.root) < rival else TRIAL // 2
+        search.improve(better := Work(steps, self.pulse))
+        work.left -= steps - better.left
         promising = search.size(search.root) < rival
-        return self._with_sections(search, sums, TRIAL // 2 if promising else 0)
+        return self._with_sections(search, sums, min(steps, SECTIONS) if promising else 0)
 
     def _with_sections(self, search: Search, sums: Sequence[Sum], steps: int) -> Plan:
         trees = [search.tree(self.forest)]

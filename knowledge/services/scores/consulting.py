@@ -80,6 +80,7 @@ class Verdict:
     risk: str
     fired: list[tuple[str, str]]  # each finding, with its points
     still_possible: str
+    risks_possible: str
 
 
 def verdicts(rule_base: RuleBase, answers: Answers) -> list[Verdict]:
@@ -91,12 +92,26 @@ def verdicts(rule_base: RuleBase, answers: Answers) -> list[Verdict]:
         Verdict(
             result,
             total_text(result.total),
-            "" if result.risk is None else risk_text(result.risk),
+            _risk(result),
             [
                 (finding_text(r.finding, rule_base.questions), signed(r.points))
                 for r in result.fired
             ],
             totals_text(result.lowest, result.highest) if result.lowest < result.highest else "",
+            _risks_possible(result),
         )
         for result in results
     ]
+
+
+def _risk(result: Result) -> str:
+    """None before the first answer, when a low risk would seem to clear the patient."""
+    answered = len(result.unanswered) < len(result.questions)
+    return risk_text(result.risk) if answered and result.risk is not None else ""
+
+
+def _risks_possible(result: Result) -> str:
+    if (risk := result.score.risk) is None:
+        return ""
+    ends = sorted(risk.at([result.lowest, result.highest]).tolist())
+    return " to ".join(dict.fromkeys(map(risk_text, ends)))

@@ -1,8 +1,20 @@
 """The one exception that is meant for users' eyes."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class InputError(Exception):
     """Something the user gave or asked for cannot be used. The message says why, and what to do.
 
     Commands print it and exit with status 2, pages show it, and a job fails with it as its reason.
     """
+
+
+@contextmanager
+def inside(place: str) -> Iterator[None]:
+    """Put the place in front of any message from within."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None

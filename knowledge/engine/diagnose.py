@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from knowledge.engine.casebase import UNKNOWN, CaseBase, Mask
 from knowledge.engine.findings import Finding, StateFinding
-from knowledge.engine.ontology import YES_NO, Ontology, Question
-from knowledge.engine.score import STATES, RuleBase, Score, specialisations
+from knowledge.engine.ontology import YES_NO, Ontology
+from knowledge.engine.score import STATES, RuleBase, Score
 from scoreweb.errors import InputError
 
 
@@ -80,7 +80,7 @@ class Diagnosed:
 
 def diagnose(rule_base: RuleBase, cases: CaseBase, before: Diagnosed | None = None) -> Diagnosed:
     """Apply every score. `before`, a result on the same cases, saves adding up unchanged ones."""
-    cases = _as_described(rule_base.questions, cases)
+    cases = _as_described(rule_base, cases)
     scored: dict[str, Scored] = {}
     so_far = Diagnosed(rule_base, cases, scored)
     for score in rule_base.in_order:
@@ -105,9 +105,9 @@ def _add_up(score: Score, so_far: Diagnosed) -> tuple[NDArray[np.int32], Mask]:
     return totals, fired
 
 
-def _as_described(questions: Mapping[str, Question], cases: CaseBase) -> CaseBase:
+def _as_described(rule_base: RuleBase, cases: CaseBase) -> CaseBase:
     """The cases under the rule base's own hierarchies, whatever ontology they came with."""
-    described = dict(cases.ontology.questions)
+    questions, described = rule_base.questions, dict(cases.ontology.questions)
     for name, question in questions.items():
         theirs = described[name] if name in cases.answers else question
         if (theirs.type == "number") != (question.type == "number"):
@@ -123,7 +123,7 @@ def _as_described(questions: Mapping[str, Question], cases: CaseBase) -> CaseBas
     answers = dict(cases.answers)
     for name in general:
         yes = np.zeros(cases.size, dtype=bool)
-        for specific in specialisations(questions, [name]):
+        for specific in rule_base.specialisations(name):
             if specific in cases.answers and YES_NO[1] in described[specific].values:
                 yes |= cases.answers[specific] == described[specific].values.index(YES_NO[1])
         if yes.any():

@@ -12,7 +12,7 @@ from knowledge.engine.diagnose import Diagnosed, diagnose
 from knowledge.engine.findings import IntervalFinding, StateFinding, ValueFinding
 from knowledge.engine.intervals import Cutoff
 from knowledge.engine.ontology import YES_NO, Ontology, Question
-from knowledge.engine.score import STATES, Rule, RuleBase, Score, specialisations
+from knowledge.engine.score import STATES, Rule, RuleBase, Score
 from knowledge.engine.wording import subject
 
 Range = tuple[int, int]
@@ -67,7 +67,7 @@ def _options(
     if not known:
         return now + _by_answer(rules, question)
     if question.type == "yes/no":
-        specific = specialisations(rule_base.questions, [question.name])
+        specific = rule_base.specialisations(question.name)
         if not all(patient.cases.known(name)[0] for name in specific):
             return [*now, _for_value(rules, question, YES_NO[1])]
     return now

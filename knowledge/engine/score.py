@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from knowledge.engine.findings import Finding, State, StateFinding
 from knowledge.engine.hierarchy import inverted, reachable
-from knowledge.engine.ontology import Question
+from knowledge.engine.ontology import Ontology, Question
 from knowledge.engine.scale import Scale
 from scoreweb.errors import InputError
 
@@ -99,7 +99,7 @@ class Score:
     thresholds: Thresholds
     risk: Risk | None = None
 
-    @property
+    @cached_property
     def uses(self) -> list[str]:
         """The diagnoses whose states are findings of this score."""
         findings = (rule.finding for rule in self.rules)
@@ -152,9 +152,13 @@ class RuleBase:
         return asked
 
     @cached_property
-    def more_specific(self) -> Mapping[str, Iterable[str]]:
+    def _more_specific(self) -> Mapping[str, Iterable[str]]:
         """The questions directly below each general one."""
         return inverted({name: question.parents for name, question in self.questions.items()})
+
+    def specialisations(self, question: str) -> list[str]:
+        """The more specific questions, whose yes is also a yes to this one."""
+        return sorted(reachable(self._more_specific.get(question, ()), self._more_specific))
 
     @property
     def picks_one(self) -> bool:
@@ -182,13 +186,5 @@ def needed_questions(
     """The questions of the rules, and the more specific ones whose yes also answers them."""
     findings = (rule.finding for score in scores for rule in score.rules)
     used = [f.question for f in findings if not isinstance(f, StateFinding)]
-    needed = set(specialisations(questions, used))
+    needed = Ontology(questions).specialisations(used)
     return {name: question for name, question in questions.items() if name in needed}
-
-
-def specialisations(questions: Mapping[str, Question], names: Iterable[str]) -> list[str]:
-    """These questions, followed by all that are more specific than one of them."""
-    found = dict.fromkeys(names)
-    parents = {name: question.parents for name, question in questions.items() if question.parents}
-    specific = reachable(found, inverted(parents))
-    return [*found, *(name for name in parents if name in specific and name not in found)]

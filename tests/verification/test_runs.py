@@ -203,3 +203,21 @@ def test_deleting_a_system_stops_its_run_and_removes_its_files(
         delete_system(system, owner)
     assert Job.objects.get(pk=job.pk).state == State.CANCELLED
     assert not [path for path in stored_files.rglob("*") if path.is_file()]
+
+
+def test_a_new_version_keeps_out_a_column_that_was_left_out(project, owner):
+    system = add_file(project, owner, "", "ages.csv", TABLE)
+    set_space(system, owner, space_of("variables: {age: [9, 70]}"))
+    add_version(system, owner, sources.from_file("ages.csv", TABLE + b"80,f,screen\n"))
+    assert [each["name"] for each in system.space["variables"]] == ["age"]
+
+
+def test_a_run_is_not_resumed_on_a_later_release_of_the_service(service, server, owner):
+    server.answer = lambda vector: (503, "") if vector["a"] == 5 else total(vector)
+    run = finished(service, owner)
+    server.answer, server.asked = total, []
+    change_service(service, owner, sources.from_endpoint(Endpoint(server.url), "", "2.0"), False)
+    resume(run.job)
+    run_queued()
+    assert "Start a new run" in Job.objects.get(pk=run.job.pk).error and server.asked == []
+    assert not service.versions.exclude(token="").exists()

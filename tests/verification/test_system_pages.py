@@ -78,6 +78,8 @@ def test_users_text_stays_text(editor, project, owner):
         ({"exclude": "age > 9 and sex = x"}, "<mark>x</mark>"),
         ({"variable-0-thresholds": "6,5"}, "one number or two"),
         ({"variable-0-values": '"open'}, "quotation mark"),
+        ({"variable-0-values": 'a, "b, c'}, "quotation mark"),
+        ({"variable-0-values": r'"\ud800"'}, "control character"),
         ({"variable-0-name": "sex"}, "used twice"),
         ({"variable-0-name": ""}, "needs a name"),
         ({"derived": "count(age > 9)"}, "name and a colon"),
@@ -162,3 +164,19 @@ def test_a_reviewer_reads_runs_but_starts_none(editor, client_of, project, owner
     assert system.latest.sha256 in reading.get(reverse("verification:run_details", args=ids)).text
     table = b"".join(reading.get(reverse("verification:run_table", args=ids)).streaming_content)
     assert table.decode("utf-8-sig").split() == ["age,output", "59,wait", "60,screen", "61,screen"]
+
+
+def test_a_system_run_elsewhere_can_get_another_variable_after_its_outputs(editor, elsewhere):
+    file = SimpleUploadedFile("back.csv", b"age,sex,output\n9,f,wait\n")
+    editor.post(at(elsewhere, "system_version"), {"file": file})
+    elsewhere.refresh_from_db()
+    row = {"variable-TOTAL_FORMS": 3, "variable-2-name": "smoker", "variable-2-values": "no, yes"}
+    page = editor.post(at(elsewhere, "system_space"), typed(elsewhere, **row), follow=True)
+    assert "Download the vectors (CSV)" in page.text and "Run 8 vectors" not in page.text
+    assert len(editor.get(at(elsewhere, "system_vectors")).getvalue().splitlines()) == 1 + 8
+
+
+def test_a_description_is_no_new_version(editor, project, owner):
+    system = add_file(project, owner, "", "age.dmn", age_limit(60))
+    file = SimpleUploadedFile("age.yaml", b"variables:\n  a: [1, 2]\n  b: [3, 4]\n  c: [5, 6]\n")
+    assert "describes a system" in editor.post(at(system, "system_version"), {"file": file}).text

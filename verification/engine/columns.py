@@ -11,6 +11,11 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from scoreweb.errors import InputError
+
+# Of one value. A model can double a result's size with each decision.
+MAX_ITEMS, MAX_NESTING = 500_000, 100
+
 T = TypeVar("T", covariant=True)
 R = TypeVar("R")
 Codes = NDArray[Any]
@@ -41,9 +46,21 @@ def constant(value: R) -> Column[R]:
 
 def identity(value: object) -> Hashable:
     """A key under which true and 1 differ, as they do not in Python."""
-    if isinstance(value, tuple):
-        return type(value), tuple(map(identity, value))
-    return isinstance(value, bool), value
+    if not isinstance(value, tuple):
+        return isinstance(value, bool), value
+    key: list[Hashable] = []
+    level: list[Any] = [value]
+    for _ in range(MAX_NESTING):
+        key += [(type(e), len(e)) if isinstance(e, tuple) else identity(e) for e in level]
+        nested = [each for each in level if isinstance(each, tuple)]
+        if len(key) + sum(map(len, nested)) > MAX_ITEMS:
+            break
+        if not (level := [item for each in nested for item in each]):
+            return tuple(key)
+    raise InputError(
+        f"A list or structure has more than {MAX_ITEMS:,} items, or is nested more than "
+        f"{MAX_NESTING} deep."
+    )
 
 
 def encode(rows: Iterable[R], key: Callable[[R], Hashable] = identity) -> Column[R]:

@@ -11,6 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from knowledge.engine.spelling import UNSTORABLE
 from scoreweb.errors import InputError
 from verification.engine.behaviour import Variable
 from verification.engine.columns import Codes, Column, code_type, group, identity
@@ -18,6 +19,7 @@ from verification.engine.expressions.operators import DECIMAL, decimal_text
 from verification.engine.expressions.tree import Scalar
 
 MAX_VALUES = 50_000
+FLOAT_DIGITS = 15
 # Leading zeros mark a code, such as 007.
 NUMBER = re.compile(
     r"[-+]?(?:(?:0|[1-9][0-9]{0,33})(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?"
@@ -62,6 +64,8 @@ class Input:
             raise InputError(f"“{self.name}” has more than {MAX_VALUES:,} values.")
         labels: set[str] = set()
         for value in self.values:
+            if UNSTORABLE.search(value.label):
+                raise InputError(f"A value of “{self.name}” holds a control character.")
             if value.label in labels:
                 raise InputError(f"“{self.name}” has the value “{value.label}” twice.")
             labels.add(value.label)
@@ -105,8 +109,12 @@ def unknown_among(values: Iterable[Value]) -> Value:
 
 def around(thresholds: Sequence[Decimal], step: Decimal | None) -> list[Decimal]:
     step = step or step_for(thresholds)
-    sides = (-step, Decimal(0), step)
-    return sorted({DECIMAL.add(threshold, side) for threshold in thresholds for side in sides})
+    numbers = set()
+    for threshold in thresholds:
+        # A finer step is lost on a system that takes its numbers as floats.
+        side = max(step, Decimal(1).scaleb(threshold.adjusted() - FLOAT_DIGITS + 1))
+        numbers |= {DECIMAL.add(threshold, each) for each in (-side, Decimal(0), side)}
+    return sorted(numbers)
 
 
 def step_for(thresholds: Iterable[Decimal]) -> Decimal:

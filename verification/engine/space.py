@@ -19,11 +19,11 @@ from scoreweb.errors import InputError
 from verification.engine.behaviour import Sum
 from verification.engine.columns import Codes
 from verification.engine.conditions import Language
-from verification.engine.expressions.evaluation import holds
+from verification.engine.expressions.evaluation import evaluate, holds
 from verification.engine.expressions.tree import ExpressionError, Node, names
 from verification.engine.folding import Fold
 from verification.engine.inputs import Input, Vectors, combinations, grid
-from verification.engine.sums import points_table, total
+from verification.engine.sums import points_table
 
 MAX_COMBINATIONS = 20_000_000
 MAX_VARIABLES = 500
@@ -91,16 +91,22 @@ class Space:
                 raise InputError(f"“{each.name}” cannot use “{proposal}”, which is folded.")
 
     @cached_property
-    def sums(self) -> dict[str, Sum]:
+    def _summed(self) -> dict[str, tuple[Node, Sum]]:
+        """Each sum as constraints work it out, and as a table of points."""
         language, sums = Language(self.inputs), {}
         for name, text in self.derived:
             with _reading(f"The sum “{name}”", text):
-                sums[name] = points_table(name, language.number(text), self.inputs)
+                expression = language.number(text)
+                sums[name] = expression, points_table(name, expression, self.inputs)
         return sums
+
+    @property
+    def sums(self) -> dict[str, Sum]:
+        return {name: table for name, (_, table) in self._summed.items()}
 
     @cached_property
     def constraints(self) -> tuple[Node, ...]:
-        language, constraints = Language(self.inputs, self.sums), []
+        language, constraints = Language(self.inputs, self._summed), []
         for number, text in enumerate(self.exclude, 1):
             with _reading(f"Constraint {number}", text):
                 constraints.append(language.condition(text))
@@ -136,13 +142,14 @@ class Space:
             numbers, rows = vectors.only(used).distinct()
             few = vectors.only(used).take(rows)
             for constraint in constraints:
-                sums = {n: total(self.sums[n], few) for n in names(constraint) if n in self.sums}
-                yield np.broadcast_to(holds(constraint, few.columns() | sums), few.size)[numbers]
+                scope = few.columns()
+                for name in self._summed.keys() & names(constraint):
+                    scope[name] = evaluate(self._summed[name][0], scope)
+                yield np.broadcast_to(holds(constraint, scope), few.size)[numbers]
 
     def _variables_of(self, constraints: Sequence[Node]) -> tuple[str, ...]:
         used = {name for constraint in constraints for name in names(constraint)}
-        terms = [term for name in used & self.sums.keys() for term in self.sums[name].terms]
-        used |= {name for term in terms for name in term.when}
+        used.update(*(names(self._summed[name][0]) for name in used & self._summed.keys()))
         return tuple(each.name for each in self.inputs if each.name in used)
 
     def admitted(self, vectors: Vectors) -> Codes:

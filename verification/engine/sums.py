@@ -1,6 +1,5 @@
 """Turns a declared count or sum into a points table that a physician can add up."""
 
-import operator
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
@@ -8,12 +7,12 @@ from decimal import Decimal
 import numpy as np
 
 from verification.engine.behaviour import Sum, Term
-from verification.engine.columns import Column, apply, constant
 from verification.engine.expressions.evaluation import evaluate
 from verification.engine.expressions.tree import Chain, ExpressionError, Node, Operation, names
 from verification.engine.inputs import Input, Vectors, combinations, grid
 
 MAX_PART_COMBINATIONS = 100_000
+MAX_TERMS = 1_000
 
 # For each variable of a part, the positions of some of its values.
 Box = tuple[tuple[int, ...], ...]
@@ -29,6 +28,12 @@ def points_table(name: str, expression: Node, inputs: Sequence[Input]) -> Sum:
                 terms += terms_for(cells, _number(sign * points))
             else:
                 base += sign * points
+            if len(terms) > MAX_TERMS:
+                reason = (
+                    f"As a table of points, this has more than {MAX_TERMS:,} lines. To leave "
+                    "vectors out by it, write it in the constraint itself."
+                )
+                raise ExpressionError(reason, part.column)
     return Sum(name, tuple(terms), _number(base))
 
 
@@ -88,17 +93,3 @@ def _when(used: Sequence[Input], box: Box) -> dict[str, tuple[str, ...]]:
         each.name: tuple(each.values[position].label for position in side)
         for each, side in narrowed or sides[:1]
     }
-
-
-def total(card: Sum, vectors: Vectors) -> Column[Decimal]:
-    """Each vector's total. The vectors need only the variables that the terms name."""
-    codes = {each.name: (each, vectors.codes[at]) for at, each in enumerate(vectors.inputs)}
-    result = constant(Decimal(str(card.base)))
-    for term in card.terms:
-        met = np.ones(vectors.size, dtype=bool)
-        for name, labels in term.when.items():
-            variable, column = codes[name]
-            met &= np.isin(variable.variable.values, labels)[column]
-        points = Column((Decimal(0), Decimal(str(term.points))), met.view(np.uint8))
-        result = apply(operator.add, result, points)
-    return result

@@ -53,7 +53,7 @@ class System(models.Model):
 
 
 class SystemVersion(models.Model):
-    """The system's file, address or function. Only the token ever changes."""
+    """The system's file, address or function. Only a service's token and limits ever change."""
 
     SECRET_FIELDS = ("token",)
 

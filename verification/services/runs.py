@@ -13,7 +13,7 @@ from scoreweb.progress import Progress, silent
 from scoreweb.projects.history import record
 from verification.engine.behaviour import Behaviour
 from verification.engine.space_document import from_document
-from verification.models import Run, System, SystemVersion
+from verification.models import Run, System
 from verification.models.systems import Kind
 from verification.services import sources
 from verification.services.subjects import has_changed, subject_of, system_of
@@ -26,9 +26,9 @@ from verification.systems.table import recorded
 from verification.systems.union import run_on_union
 
 
-def start_run(system: System, user: User, version: SystemVersion | None = None) -> Run:
+def start_run(system: System, user: User) -> Run:
     """Queue a run of the latest version, on the system's present input space."""
-    version = version or system.latest
+    version = system.latest
     if version is None:
         raise InputError("Upload the system's outputs first.")
     if has_changed(version):

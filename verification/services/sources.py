@@ -36,6 +36,8 @@ ELSEWHERE = Source(Kind.OFFLINE, None)
 
 def from_file(file_name: str, data: bytes, part: str = "", kind: str = "") -> Source:
     kind = kind or kind_of(file_name)
+    if kind == "yaml":
+        raise InputError("A YAML file only describes a system. Upload the system's own file.")
     system = from_bytes(kind, data, file_name, part)
     return Source(kind, system, clean(file_name), hashlib.sha256(data).hexdigest(), data, part)
 

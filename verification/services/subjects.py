@@ -70,4 +70,6 @@ def has_changed(version: SystemVersion) -> bool:
 def subject_of(run: Run) -> base.Subject:
     if has_changed(run.version):
         raise InputError("The function's code has changed since this run began. Start a new run.")
+    if run.version.kind == Kind.HTTP and run.version != run.system.latest:
+        raise InputError("The service has had a new version since this run began. Start a new run.")
     return base.Subject(system_of(run.version), from_document(run.space))

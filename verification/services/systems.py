@@ -110,6 +110,7 @@ def change_service(system: System, user: User, source: Source, keep_token: bool)
     if keep_token and endpoint_of(latest.settings).origin == endpoint_of(source.settings).origin:
         source = replace(source, token=latest.token)
     if source.sha256 != latest.sha256:
+        check_idle(system)
         return add_version(system, user, source)
     shown = _preview(source.system, from_document(system.space))
     with transaction.atomic():
@@ -122,7 +123,7 @@ def change_service(system: System, user: User, source: Source, keep_token: bool)
 def set_space(system: System, user: User, space: Space, revision: int | None = None) -> None:
     before, latest = from_document(system.space), system.latest
     asked = system_of(latest) if latest else None
-    if asked and not asked.live:
+    if asked and not asked.live and system.kind != Kind.OFFLINE:
         asked.check(space)
     shown = _preview(asked, space)
     with transaction.atomic():
@@ -151,10 +152,7 @@ def try_out(system: System) -> None:
 
 def check_idle(system: System) -> None:
     if system.kind == Kind.HTTP and system.runs.filter(job__state__in=ACTIVE).exists():
-        raise InputError(
-            "A run is asking this service now, and more requests would pass its limits. "
-            "Wait for the run, or cancel it."
-        )
+        raise InputError("A run is asking this service now. Wait for the run, or cancel it.")
 
 
 @transaction.atomic
@@ -195,6 +193,7 @@ def _update(system: System, revision: int, **fields: Any) -> None:
 
 def _create_version(system: System, user: User, source: Source, file: str) -> SystemVersion:
     latest = system.latest
+    system.versions.update(token="")  # only a service's latest version is ever asked
     return system.versions.create(
         number=latest.number + 1 if latest else 1,
         source=source.name,

@@ -12,6 +12,7 @@ import httpx
 from scoreweb.errors import InputError
 
 MAX_CONCURRENCY = 64
+MIN_RATE = 0.01
 MAX_TEMPLATE = 100_000
 PLACEHOLDER = re.compile(r"\{\{\s*([^{}]*?)\s*\}\}")
 HEADER_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")
@@ -54,7 +55,7 @@ class Endpoint:
             f"The concurrency must be 1 to {MAX_CONCURRENCY}.": (
                 1 <= self.concurrency <= MAX_CONCURRENCY
             ),
-            "The rate must be above 0.": self.rate is None or self.rate > 0,
+            f"The rate must be at least {MIN_RATE}.": self.rate is None or self.rate >= MIN_RATE,
             "The time-out must be above 0 and at most 600 seconds.": 0 < self.timeout <= 600,
             "The retries must be 0 to 20.": 0 <= self.retries <= 20,
             "A GET request's template must be an object, with a key for each query parameter.": (

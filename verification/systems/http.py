@@ -21,7 +21,7 @@ from verification.engine.columns import Column, encode
 from verification.engine.inputs import Vectors
 from verification.engine.space import Space
 from verification.systems.base import System, error, outputs_of
-from verification.systems.endpoint import Endpoint
+from verification.systems.endpoint import MIN_RATE, Endpoint
 
 MAX_ANSWER_BYTES = 1024**2
 LONGEST_WAIT = 300
@@ -42,7 +42,8 @@ class Service(System):
         self.endpoint = endpoint
         self.token = token.strip()
         # Two workers use the limits to the full, so more would gain nothing.
-        self.width = min(2, endpoint.concurrency)
+        slow = endpoint.rate and endpoint.rate < 2 * MIN_RATE
+        self.width = 1 if slow else min(2, endpoint.concurrency)
 
     def shared(self) -> "Service":
         whole, width = self.endpoint, self.width or 1
@@ -76,9 +77,10 @@ class Service(System):
 class Passing(Exception):
     """A fault that says nothing about the vector, and that a later try may not meet."""
 
-    def __init__(self, reason: str, wait: float | None = None) -> None:
+    def __init__(self, reason: str, wait: float | None = None, busy: bool = False) -> None:
         super().__init__(reason)
         self.wait = wait
+        self.busy = busy
 
 
 class Stopped(Exception):
@@ -99,7 +101,8 @@ class Session(httpx.Client):
             verify=_certificates(),
         )
         self.endpoint = endpoint
-        self.token = token
+        self.secret = token.rpartition(" ")[2]  # without a scheme such as "Bearer"
+        self.answered_at = 0.0
         self.over = threading.Event()
         self.turn = threading.Lock()
         self.interval = 1 / endpoint.rate if endpoint.rate else 0
@@ -129,14 +132,18 @@ class Session(httpx.Client):
 
     def ask(self, vector: dict[str, Any]) -> Outputs:
         faults = server_errors = 0
+        failed_at = time.monotonic()
         while True:
             self._await_turn()
             try:
                 outputs = self._outputs(*self._exchange(vector))
             except Passing as fault:
-                faults += 1
+                # Losing its turn to another request uses up none of this one's tries.
+                faults = 1 if fault.busy and self.answered_at > failed_at else faults + 1
+                failed_at = time.monotonic()
                 self._back_off(fault, faults)
                 continue
+            self.answered_at = time.monotonic()
             server_errors += 1
             if outputs != SERVER_ERROR or server_errors == REPEATS:
                 return tuple(self._without_token(each) for each in outputs)
@@ -189,7 +196,7 @@ class Session(httpx.Client):
     def _outputs(self, response: httpx.Response, body: bytes) -> Outputs:
         status = response.status_code
         if status in PASSING:
-            raise Passing(f"answered HTTP {status}", _retry_after(response))
+            raise Passing(f"answered HTTP {status}", _retry_after(response), status == 429)
         if status in (401, 403, 407):
             raise InputError(f"The service refused access (HTTP {status}). Check the token.")
         if 300 <= status < 400:
@@ -213,7 +220,7 @@ class Session(httpx.Client):
 
     def _without_token(self, text: str) -> str:
         """Some services quote the request in their answer."""
-        return text.replace(self.token, "(token)") if len(self.token) >= 4 else text
+        return text.replace(self.secret, "(token)") if len(self.secret) >= 4 else text
 
 
 @cache
@@ -234,6 +241,6 @@ def _retry_after(response: httpx.Response) -> float | None:
         if header[:1].isdigit():
             return float(header)
         moment = parsedate_to_datetime(header)
-    except ValueError:
+    except (ValueError, OverflowError):
         return None
     return (moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds()

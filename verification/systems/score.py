@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from decimal import Decimal
+from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +14,8 @@ from knowledge.engine.diagnose import diagnose
 from knowledge.engine.findings import AnswerFinding, IntervalFinding, StateFinding, ValueFinding
 from knowledge.engine.intervals import number_text
 from knowledge.engine.ontology import YES_NO, Ontology, Question
-from knowledge.engine.score import STATES, RuleBase, specialisations
+from knowledge.engine.score import STATES, RuleBase
+from knowledge.engine.spelling import suggestion
 from scoreweb.errors import InputError
 from scoreweb.progress import Progress
 from verification.engine.behaviour import Outputs, Sum
@@ -35,6 +37,7 @@ class ScoreSystem(System):
             raise InputError(f"Scores are verified one diagnosis at a time. Name one of: {names}.")
         self.score = rule_base.score(diagnosis or rule_base.scores[0].diagnosis)
         self.rule_base = rule_base.only(self.score.diagnosis)
+        self.picks_one = rule_base.picks_one
         self.findings: dict[str, list[AnswerFinding]] = {}
         for score in self.rule_base.scores:
             for rule in score.rules:
@@ -52,6 +55,32 @@ class ScoreSystem(System):
             exclude=tuple(self._impossible()),
             recommendations=tuple(state for state, _, _ in self.score.thresholds.bands()),
         )
+
+    def check(self, space: Space) -> None:
+        """A value that the score does not know would pass for an unanswered question."""
+        super().check(space)
+        questions = self.rule_base.questions
+        asked = {
+            variable: questions[name] for name in questions for variable in self._variables(name)
+        }
+        for each in (each for each in space.inputs if each.name in asked):
+            question = asked[each.name]
+            known = _positions(YES_NO if question.type == "multiple" else question.values)
+            for value in (value for value in each.values if value.meaning is not None):
+                if question.type == "number" and not isinstance(value.meaning, Decimal):
+                    raise InputError(f"“{each.name}” takes a number, not “{value.label}”.")
+                if question.type != "number" and Value.of(value.meaning).label not in known:
+                    raise InputError(
+                        f"In the score, “{each.name}” has no value “{value.label}”. "
+                        f"{suggestion(value.label, known)}"
+                    )
+
+    def notes(self) -> tuple[str, ...]:
+        note = (
+            "The outputs are this score's states. Its rule base gives the one diagnosis with the "
+            "highest risk, whatever its state, and that choice is not verified."
+        )
+        return (note,) if self.picks_one else ()
 
     def also_reads(self) -> Collection[str]:
         return self.rule_base.questions.keys()
@@ -106,6 +135,8 @@ class ScoreSystem(System):
             ends = {end.value for each in intervals for end in (each.start, each.end) if end}
             thresholds = tuple(Decimal(number_text(end)) for end in sorted(ends or {0}))
             step = Decimal(number_text(question.step)) if question.step else None
+            if step and any(Fraction(each) % Fraction(step) for each in thresholds):
+                step = None  # from 36.5 it would leap to 37.5, and never try 37
             return [Input(question.name, (), thresholds, step, unknown=True)]
         if question.type == "multiple":
             fired: dict[str, Hashable] = {NO: (), YES: (0,)}
@@ -134,7 +165,7 @@ class ScoreSystem(System):
         return [
             (general, specific)
             for general in self.findings
-            for specific in specialisations(self.rule_base.questions, [general])[1:]
+            for specific in self.rule_base.specialisations(general)
             if specific in self.findings
         ]
 
@@ -179,13 +210,18 @@ def _covers(finding: AnswerFinding, question: Question, value: str) -> bool:
     return isinstance(finding, ValueFinding) and finding.covers(question, value)
 
 
+def _positions(values: Sequence[str]) -> dict[str, int]:
+    positions = {value: at for at, value in enumerate(values)}
+    if positions.keys() == {NO, YES}:
+        positions |= {"false": positions[NO], "true": positions[YES]}
+    return positions
+
+
 def _answers(question: Question, column: Column[Any]) -> NDArray[Any]:
     if question.type == "number":
         numbers = [float(each) if isinstance(each, Decimal) else np.nan for each in column.values]
         return np.array(numbers)[column.codes]
-    positions = {value: at for at, value in enumerate(question.values)}
-    if question.type == "yes/no":
-        positions |= {"false": positions[NO], "true": positions[YES]}
+    positions = _positions(question.values)
     labels = [None if each is None else Value.of(each).label for each in column.values]
     found = [UNKNOWN if label is None else positions.get(label, UNKNOWN) for label in labels]
     return np.array(found, dtype=np.int32)[column.codes]

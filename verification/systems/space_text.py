@@ -9,7 +9,7 @@ from scoreweb.errors import InputError
 from verification.engine.inputs import NUMBER, Input, Value
 from verification.engine.space import Space
 
-ITEM = re.compile(r'\s*(?:("(?:[^"\\]|\\.)*")|([^,"\n][^,\n]*)?)\s*(?:,|\n|$)')
+ITEM = re.compile(r'\s*+(?:("(?:[^"\\]|\\.)*")|([^,"\n][^,\n]*)?)\s*(?:,|\n|$)')
 
 
 def values_text(values: Iterable[Value]) -> str:

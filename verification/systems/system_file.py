@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from knowledge.engine.spelling import quoted, suggestion
-from knowledge.formats.scores.json_parts import UNSTORABLE, inside
+from knowledge.engine.spelling import UNSTORABLE, quoted, suggestion
 from knowledge.formats.yaml_text import Bare, load_yaml
-from scoreweb.errors import InputError
+from scoreweb.errors import InputError, inside
 from verification.engine.folding import NO_OUTPUT, Fold
 from verification.engine.inputs import NUMBER, Input, Value, plain
 from verification.engine.space import Space

@@ -47,7 +47,7 @@ class Table(System):
         vectors = vectors.take(admitted)
         vectors = vectors.take(vectors.distinct()[1])
         self.rows_of(vectors)  # so that a contradiction is refused before any run
-        return Selection(vectors, (*self._extra(space, rows), *_missing(space, vectors)))
+        return Selection(vectors, (*self._extra(space, rows, admitted), *_missing(space, vectors)))
 
     def answer(self, vectors: Vectors, progress: Progress) -> Column[Outputs]:
         return Column(self.outputs.values, self.outputs.codes[self.rows_of(vectors)])
@@ -107,13 +107,16 @@ class Table(System):
         rows = np.flatnonzero(inside)
         return Vectors(tuple(inputs), tuple(codes), len(inside)).take(rows), rows
 
-    def _extra(self, space: Space, rows: Codes) -> list[str]:
-        notes = []
-        if len(outside := np.delete(self.lines, rows)):
-            notes.append(
-                f"Extra: {counted(len(outside), 'row')} with a value outside the input space, "
-                f"left out ({rows_text(outside)})."
-            )
+    def _extra(self, space: Space, rows: Codes, admitted: Codes) -> list[str]:
+        extra = {
+            "with a value outside the input space": np.delete(self.lines, rows),
+            "that a constraint excludes": np.delete(self.lines[rows], admitted),
+        }
+        notes = [
+            f"Extra: {counted(len(lines), 'row')} {which}, left out ({rows_text(lines)})."
+            for which, lines in extra.items()
+            if len(lines)
+        ]
         if unused := self.columns.keys() - self._columns_of(space.inputs):
             notes.append(f"Left out as not among the variables: {quoted(sorted(unused))}.")
         return notes

@@ -170,11 +170,14 @@ def carried_over(edited: Space, old: Space, new: Space) -> Space:
             return changed[own.name]
         return _unite(changed[own.name], own)
 
+    removed = before.keys() - {each.name for each in edited.inputs}
+    inputs = {each.name: merged(each) for each in new.inputs if each.name not in removed}
+    inputs |= {name: each for name, each in changed.items() if name not in before | inputs}
     declared = edited.recommendations
     try:
         return replace(
             edited,
-            inputs=tuple(map(merged, new.inputs)),
+            inputs=tuple(inputs.values()),
             exclude=new.exclude + tuple(text for text in edited.exclude if text not in old.exclude),
             recommendations=new.recommendations if declared == old.recommendations else declared,
         )

@@ -7,7 +7,7 @@ from itertools import count
 from knowledge.engine.findings import Finding, IntervalFinding, StateFinding
 from knowledge.engine.intervals import Cutoff, Interval
 from knowledge.engine.ontology import YES_NO, Question
-from knowledge.engine.score import RuleBase, needed_questions, specialisations
+from knowledge.engine.score import RuleBase, needed_questions
 
 NO, YES = YES_NO
 
@@ -87,7 +87,7 @@ class Fields:
         return [self.new(question.name, question.values)]
 
     def _specific_yes(self, question: str) -> tuple[Match, ...]:
-        specific = specialisations(self.questions, [question])[1:]
+        specific = self.rule_base.specialisations(question)
         return tuple(Match(self._of[name][0], (YES,)) for name in specific)
 
     def _in_state(self, finding: StateFinding) -> Test:

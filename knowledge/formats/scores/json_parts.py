@@ -2,29 +2,15 @@
 
 import json
 import math
-import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
 from typing import Any
 
 from knowledge.engine.ontology import MAX_NAME
-from knowledge.engine.spelling import suggestion
+from knowledge.engine.spelling import UNSTORABLE, suggestion
 from knowledge.formats.text import decode
 from scoreweb.errors import InputError
-
-# Neither a database nor XML can hold these.
-UNSTORABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-
-
-@contextmanager
-def inside(place: str) -> Iterator[None]:
-    """Put the place in front of any message from within."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
 
 
 def parse(data: bytes | str) -> object:

@@ -3,7 +3,7 @@
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from knowledge.formats.scores.json_parts import UNSTORABLE
+from knowledge.engine.spelling import UNSTORABLE
 
 
 def tag(name: str, /, *children: Element | str, **attributes: object) -> Element:

@@ -29,7 +29,6 @@ from knowledge.engine.spelling import suggestion
 from knowledge.formats.scores.document import FORMAT, VERSION
 from knowledge.formats.scores.json_parts import (
     distinct,
-    inside,
     keyed,
     listed,
     mapping,
@@ -40,7 +39,7 @@ from knowledge.formats.scores.json_parts import (
     texts,
     whole,
 )
-from scoreweb.errors import InputError
+from scoreweb.errors import InputError, inside
 
 MAX_BYTES = 10 * 1024**2
 MAX_TERMS = 10_000  # questions, or entries of one of a question's lists

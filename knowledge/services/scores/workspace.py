@@ -12,7 +12,6 @@ from knowledge.engine.diagnose import Diagnosed
 from knowledge.engine.editing.draft import Basics, Draft
 from knowledge.engine.editing.effect import refitted
 from knowledge.engine.findings import ValueFinding
-from knowledge.engine.hierarchy import reachable
 from knowledge.engine.score import Risk, RuleBase
 from knowledge.formats.scores.keyed import Keyed
 from knowledge.services.cases import load_cases
@@ -108,7 +107,7 @@ class Workspace:
                     question = questions[finding.question]
                     covered = (v for v in question.values if finding.covers(question, v))
                     finding = ValueFinding(question.name, tuple(covered))
-                    below = reachable([question.name], rule_base.more_specific)
+                    below = [question.name, *rule_base.specialisations(question.name)]
                     specific = sorted(keys[name] for name in below)
                 facts.append([owner, self.keyed.write_finding(finding), specific, points])
         return hashlib.sha256("".join(sorted(map(json.dumps, facts))).encode()).hexdigest()

@@ -145,3 +145,14 @@ def test_a_fold_must_list_every_output(answer, named):
 def test_a_space_survives_storage(yaml):
     space = space_of(yaml)
     assert from_document(json.loads(json.dumps(to_document(space), sort_keys=True))) == space
+
+
+def test_a_sum_that_is_unknown_excludes_nothing():
+    space = space_of(f"{CLINIC}derived: {{excess: BMI - 27}}\nexclude: [excess < 0.05]")
+    assert {vector[1] for vector in labels(space)} == {"27.1", "unknown"}
+
+
+def test_a_sum_that_no_one_could_add_up_is_refused():
+    variables = {"weight": list(range(40, 140)), "height": list(range(140, 200))}
+    with pytest.raises(ConditionError, match="more than 1,000 lines"):
+        space_of(json.dumps({"variables": variables, "derived": {"ratio": "weight / height"}}))

@@ -178,3 +178,35 @@ def test_one_decision_can_be_chosen_although_another_is_not_supported():
 def test_what_is_not_supported_is_refused_by_name(data, words):
     with pytest.raises(InputError, match=words):
         DecisionModel(data)
+
+
+def entries(**expressions):
+    cells = (
+        f'<contextEntry><variable name="{name}"/>{expression(content)}</contextEntry>'
+        for name, content in expressions.items()
+    )
+    return f"<context>{''.join(cells)}</context>"
+
+
+@pytest.mark.parametrize(
+    ("logic", "length"),
+    [
+        (lambda last: expression(f"[{last}, {last}]"), 40),
+        (lambda last: entries(left=last, right=last), 40),
+        (lambda last: expression(f"[{last}]"), 900),
+    ],
+)
+def test_a_result_that_grows_with_each_decision_is_refused(logic, length):
+    chain = [decision(f"d{at + 1}", logic(f"d{at}"), f"d{at}") for at in range(length)]
+    with pytest.raises(InputError, match="list or structure"):
+        answers_of(DecisionModel(model(decision("d0", expression("1")), *chain)))
+
+
+def test_a_text_that_cannot_be_stored_is_refused():
+    with pytest.raises(InputError, match="control character"):
+        outputs(["x"], [(r'"a\u0000"', "1")])
+
+
+def test_comments_that_are_never_closed_are_refused_at_the_first():
+    with pytest.raises(InputError, match=r"column 3 .* comment is never closed"):
+        DecisionModel(model(decision("T", expression("1 " + "/* " * 30_000))))

@@ -161,3 +161,33 @@ def test_origins_are_read_as_the_client_reads_them():
     for url in ("cds.example.org", "ftp://example.org", "https://a@example.org", "http://x:99999"):
         with pytest.raises(InputError):
             origin_of(url)
+
+
+def test_a_service_that_lets_other_requests_through_is_waited_for():
+    answered = []
+
+    def busy(asked):
+        """Turns the first vector away until all the others are answered."""
+        if asked["age"]:
+            time.sleep(0.01)
+            answered.append(asked)
+            return advice(asked)
+        seen = len(answered)
+        while seen < 12 and len(answered) < min(seen + 2, 12):
+            time.sleep(0.002)
+        return advice(asked) if seen == 12 else (429, "")
+
+    with serving(busy) as server:
+        assert ask_once(server, 13, concurrency=2, retries=2).rows(13)[0] == ("is 0",)
+
+
+def test_a_token_is_hidden_also_where_it_is_quoted_without_its_scheme():
+    with serving(lambda asked: (400, {"error": "s3cret is spent"})) as server:
+        assert set(ask(server, token="Token s3cret").values()) == {
+            ("error: HTTP 400: (token) is spent",)
+        }
+
+
+def test_a_rate_that_would_never_end_is_refused():
+    with pytest.raises(InputError, match=r"at least 0\.01"):
+        Endpoint("https://cds.example.org", rate=1e-300)

@@ -1,16 +1,18 @@
 import itertools
+from dataclasses import replace
 from decimal import Decimal
 
 import pytest
 
-from knowledge.engine.findings import ValueFinding
+from knowledge.engine.findings import IntervalFinding, ValueFinding
+from knowledge.engine.intervals import Cutoff, Interval
 from knowledge.engine.ontology import YES_NO, Question
 from knowledge.engine.scale import POINTS
-from knowledge.engine.score import Rule, RuleBase, Score, Thresholds
+from knowledge.engine.score import Risk, Rule, RuleBase, Score, Thresholds
 from knowledge.formats.scores.dmn import write_dmn
 from scoreweb.errors import InputError
 from tests.knowledge.rule_bases import QUESTIONS, naive, random_rule_base
-from tests.verification.systems.spaces import rows_of
+from tests.verification.systems.spaces import answers_of, rows_of
 from verification.systems.base import Subject
 from verification.systems.dmn.system import DecisionModel
 from verification.systems.running import run
@@ -97,3 +99,31 @@ def test_a_score_past_the_limit_is_sampled_and_never_called_exhaustive():
 def test_one_of_several_diagnoses_must_be_named():
     with pytest.raises(InputError, match=r"Name one of.*“flu”"):
         ScoreSystem(random_rule_base(0), None)
+
+
+@pytest.mark.parametrize(
+    ("step", "above", "below"),
+    [(1, 36.5, 37.5), (None, 0.1 + 0.2, 50), (None, 16.795000076293945, 99)],
+)
+def test_the_values_between_two_cut_offs_are_tried(step, above, below):
+    between = IntervalFinding("x", Interval(Cutoff(above, strict=True), Cutoff(below)))
+    score = Score("flu", (Rule(between, 1),), Thresholds(1))
+    rule_base = RuleBase(POINTS, {"x": Question("x", "number", step=step)}, (score,))
+    assert ("probable",) in answers_of(ScoreSystem(rule_base, "flu")).values()
+
+
+def test_a_value_that_the_score_does_not_know_is_not_taken_as_unanswered():
+    system = ScoreSystem(checklist(1), "flu")
+    with pytest.raises(InputError, match="“item 0” has no value “Yes”"):
+        answers_of(system, "variables: {item 0: [no, Yes]}")
+    assert answers_of(system, "variables: {item 0: [true, null]}") == {
+        ("true",): ("probable",),
+        ("null",): ("unclear",),
+    }
+
+
+def test_a_note_says_when_the_state_is_not_what_picks_the_diagnosis():
+    plain = checklist(1)
+    scores = (replace(plain.scores[0], risk=Risk(0, 1)),)
+    (note,) = ScoreSystem(replace(plain, scores=scores, exclusive=True), "flu").notes()
+    assert "highest risk" in note and not ScoreSystem(plain, "flu").notes()

@@ -145,3 +145,8 @@ def test_a_downloaded_run_reads_as_the_same_system():
 def test_a_table_without_inputs_or_outputs_is_refused(text, words):
     with pytest.raises(InputError, match=words):
         result_of(text)
+
+
+def test_rows_that_a_constraint_excludes_are_reported():
+    (note,) = result_of(TABLE, "exclude: [sex = m]").coverage.notes
+    assert note == "Extra: 2 rows that a constraint excludes, left out (rows 3 and 5)."

@@ -38,7 +38,7 @@ PIECE = re.compile(
     |(?P<TEXT>"(?:[^"\\]|\\.)*"|“[^”]*”|'[^']*')
     |(?P<quoted>`[^`]+`)
     |(?P<word>(?:[^\W\d]|\?)[\w?]*)
-    |(?P<sign>\*\*|\.\.|[=!<>]=|<>|.)""",
+    |(?P<sign>\*\*|/\*|\.\.|[=!<>]=|<>|.)""",
     re.VERBOSE | re.DOTALL,
 )
 WORD_END = re.compile(r"(?<!\w)|(?!\w)")
@@ -148,6 +148,8 @@ def _refusal(token: Token) -> ExpressionError:
         reason = f"{construct} is not supported."
     elif token in ('"', "“", "'", "`"):
         reason = "This quotation mark is never closed."
+    elif token == "/*":
+        reason = "This comment is never closed."
     else:
         reason = f"The sign {token} has no meaning here."
     return ExpressionError(reason, token.column or 1)

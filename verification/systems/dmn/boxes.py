@@ -5,8 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from xml.etree.ElementTree import Element
 
-from knowledge.formats.scores.json_parts import inside
-from scoreweb.errors import InputError
+from scoreweb.errors import InputError, inside
 from verification.engine.expressions.evaluation import check
 from verification.engine.expressions.parser import parse, parse_test
 from verification.engine.expressions.tokens import Vocabulary

@@ -5,8 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 from xml.etree.ElementTree import Element
 
 from knowledge.engine.spelling import quoted, suggestion
-from knowledge.formats.scores.json_parts import inside
-from scoreweb.errors import InputError
+from scoreweb.errors import InputError, inside
 from verification.systems.dmn.boxes import Boxes
 from verification.systems.dmn.dialects import Dialect
 from verification.systems.dmn.document import (

@@ -7,8 +7,7 @@ from functools import cached_property, reduce
 from itertools import product
 from typing import Any
 
-from knowledge.formats.scores.json_parts import inside
-from scoreweb.errors import InputError
+from scoreweb.errors import InputError, inside
 from verification.engine.columns import encode, identity
 from verification.engine.expressions.evaluation import evaluate
 from verification.engine.expressions.tree import (
@@ -53,9 +52,17 @@ class Choice:
         return [e for e in self.options if e is not WORKED_OUT and not isinstance(e, Path)]
 
 
+class Structure(dict[str, Any]):
+    """Its parts' origins. Structures can share parts, so each is flattened only once."""
+
+    def __init__(self, parts: "Names") -> None:
+        super().__init__(parts)
+        self.whole = _choice(parts.values())
+
+
 WORKED_OUT = object()  # a value that cannot be told from the file
 CONDITION = Choice((False, True), fixed=True)
-Origin = Path | Choice | dict[str, Any]
+Origin = Path | Choice | Structure
 Names = Mapping[str, Origin]
 
 
@@ -118,7 +125,7 @@ class Tracer:
                 fields: dict[str, Origin] = {}
                 for name, entry in entries:
                     fields[name] = self.trace(entry, {**names, **fields})
-                return self.trace(result, {**names, **fields}) if result else fields
+                return self.trace(result, {**names, **fields}) if result else Structure(fields)
             case Invocation(name, bindings):
                 return self._call(name, {k: self.trace(v, names) for k, v in bindings.items()})
         return self._operation(logic, [self.trace(each, names) for each in logic.operands])
@@ -208,7 +215,7 @@ class Tracer:
                 outputs[output.name] = Choice((WORKED_OUT,), sources)
             else:
                 outputs[output.name] = (_either if table.single_hit else _choice)(origins)
-        return outputs if table.outputs[1:] else outputs[table.outputs[0].name]
+        return Structure(outputs) if table.outputs[1:] else outputs[table.outputs[0].name]
 
 
 def _stands_alone(test: Node) -> bool:
@@ -224,8 +231,8 @@ def _sign(node: Operation | Chain | Call) -> str:
 
 
 def _as_choice(origin: Origin) -> Choice:
-    if isinstance(origin, dict):
-        return _choice(origin.values())
+    if isinstance(origin, Structure):
+        return origin.whole
     return origin if isinstance(origin, Choice) else Choice((origin,))
 
 
@@ -247,7 +254,7 @@ def _choice(origins: Iterable[Origin]) -> Choice:
 
 
 def _part(origin: Origin, name: str) -> Origin:
-    if isinstance(origin, dict):
+    if isinstance(origin, Structure):
         return origin.get(name) or Choice((None,), fixed=True)
     if isinstance(origin, Path):
         return Path(f"{origin.name}.{name}")

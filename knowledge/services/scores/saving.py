@@ -129,7 +129,8 @@ def note(rule_base: models.RuleBase, user: User | None, action: str, reason: str
 
 def refit(workspace: Workspace, changes: Sequence[Change]) -> None:
     """After the commit, so that no one waits for it. Pages fit anew whatever is stored."""
-    if names := diagnoses_of(changes):
+    everywhere = any(isinstance(after, Basics) for _, after in changes)
+    if names := list(workspace.draft.scores) if everywhere else diagnoses_of(changes):
         with suppress(OSError):  # the cases were deleted this moment, and the edit is saved
             if result := workspace.result(workspace.rule_base().around(names)):
                 workspace.store_risks(result.rule_base)

@@ -20,6 +20,7 @@ from tests.knowledge.clinic import (
     SNEEZING,
     about,
     change_question,
+    newer_cases,
     points_of,
     set_points,
 )
@@ -132,6 +133,15 @@ def test_without_cases_a_risk_lasts_as_long_as_the_totals_do(draft, owner, cases
     assert risk_of(draft) == fitted
     change_question(draft.project, "aches", parents=("cough",))
     assert risk_of(draft) is None
+
+
+def test_the_risk_that_outlives_the_cases_is_that_of_the_last_ones(draft, owner, cases):
+    set_points(draft, owner, COUGH, 5)
+    earlier, newer = risk_of(draft), newer_cases(draft, owner)
+    save(draft, owner, lambda w: w.draft.put(replace(w.draft.basics, cases=newer.key)))
+    fitted = risk_of(draft)
+    delete_case_base(cases.case_base, owner)
+    assert risk_of(draft) == fitted != earlier
 
 
 def test_settings_can_be_undone_after_their_cases_are_gone(draft, owner, cases):

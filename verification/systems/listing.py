@@ -1,15 +1,14 @@
 """Input vectors as a file to fill in, and a finished run as a table that `verify` reads."""
 
-import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 
-from knowledge.formats.scores.results import as_text
+from knowledge.formats.csv_text import BOM, csv_line
 from scoreweb.errors import InputError
 from verification.engine.behaviour import Behaviour
 from verification.engine.columns import Codes
-from verification.engine.inputs import NUMBER, Value, plain
+from verification.engine.inputs import Value, plain
 from verification.engine.space import Space
 
 MAX_WORKBOOK_CELLS = 1_000_000
@@ -33,15 +32,11 @@ def behaviour_csv(behaviour: Behaviour) -> Iterator[str]:
 
 
 def _header(names: Iterable[str]) -> str:
-    # Without the byte-order mark, Excel garbles accents.
-    return "\ufeff" + ",".join(map(_cell, [*names, OUTPUT])) + "\r\n"
+    return BOM + csv_line([*names, OUTPUT])
 
 
 def _cell(text: str) -> str:
-    if not text:
-        return ""
-    csv.writer(line := io.StringIO()).writerow([text if NUMBER.fullmatch(text) else as_text(text)])
-    return line.getvalue().removesuffix("\r\n")
+    return text and csv_line([text]).removesuffix("\r\n")
 
 
 def _rows(cells: list[list[str]], codes: Sequence[Codes], size: int, end: str) -> Iterator[str]:

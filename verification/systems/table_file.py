@@ -1,6 +1,5 @@
 """Reads a system's table from a file, as people and spreadsheets save it."""
 
-import re
 from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import replace
@@ -11,6 +10,7 @@ import numpy as np
 from knowledge.engine.spelling import fold, quoted
 from knowledge.formats import tables
 from knowledge.formats.cases.cells import Cells
+from knowledge.formats.csv_text import unguarded
 from knowledge.formats.tables.table import rows_text
 from scoreweb.errors import InputError
 from verification.engine.columns import Column, encode, group, identity
@@ -20,18 +20,13 @@ from verification.systems.base import outputs_of
 from verification.systems.listing import OUTPUT
 from verification.systems.table import Table
 
-# What a download puts before text that a spreadsheet would take for a formula.
-FORMULA_GUARD = re.compile(r"^'(?=[-=+@])")
-
 
 def read_system_table(data: bytes, file_name: str, sheet: str = "") -> Table:
     read = _rows(data, file_name, tables.TableOptions(sheet=sheet))
     named = [column for column in read.columns if column.declared.role != "ignored"]
     _check_layout(named)
     *inputs, last = named
-    columns = {
-        FORMULA_GUARD.sub("", each.name): Column(_texts(each), each.codes) for each in inputs
-    }
+    columns = {unguarded(each.name): Column(_texts(each), each.codes) for each in inputs}
     notes = _merge_spellings(columns)
     outputs = encode((outputs_of(cell.split("|")) for cell in _texts(last)), key=tuple)
     answers = Column(outputs.values, outputs.codes[last.codes])
@@ -81,7 +76,7 @@ def _check_layout(columns: list[tables.Column]) -> None:
 
 def _texts(column: tables.Column) -> list[str]:
     """The distinct cells. In a column of numbers, 1,5 and 1 500 become 1.5 and 1500."""
-    texts = [FORMULA_GUARD.sub("", text) for text in column.texts()]
+    texts = [unguarded(text) for text in column.texts()]
     cells = Cells(column)
     numbers = cells.numbers
     if cells.unit or cells.is_flagged or np.isnan(numbers[cells.is_filled]).any():

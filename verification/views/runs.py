@@ -1,8 +1,9 @@
-from django.http import HttpResponse, HttpResponseBase
+from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from knowledge.models.scores import RuleBaseVersion
+from scoreweb.downloads import CSV, attachment
 from scoreweb.errors import InputError
 from scoreweb.projects.access import MemberRequest, project_view
 from scoreweb.projects.models import Project, Role
@@ -11,7 +12,6 @@ from verification.forms.systems import FrozenScoreForm
 from verification.models import Run
 from verification.services import frozen_scores, runs
 from verification.systems.listing import behaviour_csv
-from verification.views.spaces import CSV, download
 from verification.views.systems import system_in
 
 
@@ -59,7 +59,8 @@ def _page(request: MemberRequest, run: Run) -> HttpResponse:
 @project_view(Role.REVIEWER)
 def table(request: MemberRequest, project: Project, run_id: int) -> HttpResponseBase:
     run = run_in(project, run_id)
-    return download(behaviour_csv(runs.load_behaviour(run)), str(run), "csv", CSV)
+    lines = behaviour_csv(runs.load_behaviour(run))
+    return StreamingHttpResponse(lines, CSV, headers=attachment(run, "csv"))
 
 
 @project_view(Role.ENGINEER)

@@ -1,13 +1,10 @@
 """Editing a system's input space, and downloading its vectors."""
 
-from collections.abc import Iterable
-
 from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import redirect, render
-from django.utils.http import content_disposition_header
-from django.utils.text import slugify
 from django.views.decorators.http import require_POST
 
+from scoreweb.downloads import CSV, WORKBOOK, attachment
 from scoreweb.forms import errors_on
 from scoreweb.projects.access import MemberRequest, project_view
 from scoreweb.projects.models import Project, Role
@@ -19,9 +16,6 @@ from verification.systems.listing import vectors_csv, vectors_workbook
 from verification.systems.running import count
 from verification.systems.space_text import changes
 from verification.views.systems import system_in
-
-CSV = "text/csv; charset=utf-8"
-WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
 @project_view(Role.ENGINEER)
@@ -63,14 +57,9 @@ def check(request: MemberRequest, project: Project, system_id: int) -> HttpRespo
 def vectors(request: MemberRequest, project: Project, system_id: int) -> HttpResponseBase:
     system = system_in(project, system_id)
     space = from_document(system.space)
-    asked = count(space, None).asked
+    asked, title = count(space, None).asked, f"{system} vectors"
     if request.GET.get("format") == "xlsx":
-        return download([vectors_workbook(space, asked)], f"{system} vectors", "xlsx", WORKBOOK)
-    return download(vectors_csv(space), f"{system} vectors", "csv", CSV)
-
-
-def download(
-    content: Iterable[str | bytes], title: str, suffix: str, kind: str
-) -> HttpResponseBase:
-    name = content_disposition_header(True, f"{slugify(title, allow_unicode=True)}.{suffix}")
-    return StreamingHttpResponse(content, kind, headers={"Content-Disposition": name})
+        return HttpResponse(
+            vectors_workbook(space, asked), WORKBOOK, headers=attachment(title, "xlsx")
+        )
+    return StreamingHttpResponse(vectors_csv(space), CSV, headers=attachment(title, "csv"))

@@ -1,7 +1,5 @@
 """What the scores make of a file of cases: as rows, as CSV and as JSON."""
 
-import csv
-import io
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,6 +10,7 @@ from numpy.typing import NDArray
 from knowledge.engine.diagnose import Diagnosed
 from knowledge.engine.score import STATES
 from knowledge.formats.cases import Reading
+from knowledge.formats.csv_text import BOM, csv_line
 from knowledge.formats.tables import Table
 
 CHUNK = 2_000  # cases turned into Python objects at a time
@@ -47,13 +46,12 @@ class Results:
         return [(name, int(has.sum())) for name, has in self.diagnosed.inferred.items()]
 
     def csv_lines(self) -> Iterator[str]:
-        """With a byte-order mark, without which Excel misreads UTF-8."""
         head = [f"{name} {part}" for name in self.diagnosed.scored for part in PARTS]
-        yield "\ufeff" + _csv_line(["row", *map(as_text, [*self.kept, "diagnoses", *head])])
+        yield BOM + csv_line(["row", *self.kept, "diagnoses", *head])
         for case in self.cases():
             texts = [*case.get("kept", {}).values(), "|".join(case["diagnoses"])]
             parts = [part for score in case["scores"].values() for part in score.values()]
-            yield _csv_line([case["row"], *map(as_text, texts), *parts])
+            yield csv_line([case["row"], *texts, *parts])
 
     def _parts(self, diagnosis: str, rows: slice) -> list[tuple[object, ...]]:
         scored = self.diagnosed.scored[diagnosis]
@@ -70,13 +68,3 @@ def kept_columns(table: Table, reading: Reading, names: Sequence[str]) -> dict[s
     rows = np.searchsorted(table.lines, reading.lines).tolist()
     columns = {column.name: column.cells() for column in map(table.column, names)}
     return {name: [cells[row] for row in rows] for name, cells in columns.items()}
-
-
-def as_text(text: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
-
-
-def _csv_line(cells: Sequence[object]) -> str:
-    csv.writer(line := io.StringIO()).writerow(cells)
-    return line.getvalue()

@@ -11,7 +11,7 @@ from knowledge.formats.scores.results import Results
 from knowledge.management.case_options import add_file_options, choices_of, say, table_of
 from knowledge.management.outputs import check_output
 from knowledge.services.scores.diagnosing import diagnose_table
-from scoreweb.commands import FileCommand
+from scoreweb.commands import FileCommand, whole_file
 
 
 class Command(FileCommand):
@@ -34,8 +34,8 @@ class Command(FileCommand):
         results, notes = diagnose_table(rule_base, table, keep, choices_of(options))
         say(self.stderr, notes)
         if out:
-            with out.open("w", encoding="utf-8", newline="") as file:
-                file.writelines(results.csv_lines())
+            with whole_file(out) as file:
+                file.writelines(line.encode() for line in results.csv_lines())
         if options["json"]:
             self.print_cases_json(results)
             return

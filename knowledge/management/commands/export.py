@@ -7,7 +7,7 @@ from knowledge.engine.spelling import counted
 from knowledge.formats.scores.reader import read_scores_file
 from knowledge.management.outputs import check_output
 from knowledge.services.scores.exports import EXPORTS, export
-from scoreweb.commands import FileCommand
+from scoreweb.commands import FileCommand, whole_file
 
 
 class Command(FileCommand):
@@ -25,7 +25,8 @@ class Command(FileCommand):
         check_output(out, options["scores"])
         if options["diagnosis"]:
             rule_base = rule_base.only(options["diagnosis"])
-        out.write_bytes(export(rule_base, options["to"], Path(options["scores"]).stem))
+        with whole_file(out) as file:
+            file.write(export(rule_base, options["to"], Path(options["scores"]).stem))
         if options["json"]:
             self.print_json({"out": str(out), "scores": list(rule_base.by_diagnosis)})
         else:

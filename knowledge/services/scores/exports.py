@@ -12,6 +12,7 @@ from knowledge.formats.scores.document import write_scores
 from knowledge.formats.scores.pmml import write_pmml
 from knowledge.formats.scores.workbook import write_workbook
 from knowledge.services.scores.cards import cards
+from scoreweb.downloads import WORKBOOK
 from scoreweb.errors import InputError
 
 
@@ -34,11 +35,7 @@ EXPORTS = {
     "json": Export("Scores JSON", "application/json", lambda base, _: write_scores(base).encode()),
     "pmml": Export("PMML Scorecard", "application/xml", write_pmml),
     "dmn": Export("DMN decision tables", "application/xml", write_dmn),
-    "xlsx": Export(
-        "Excel workbook",
-        "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-        write_workbook,
-    ),
+    "xlsx": Export("Excel workbook", WORKBOOK, write_workbook),
     "html": Export("Printable cards (HTML)", "text/html; charset=utf-8", write_cards),
 }
 

@@ -13,13 +13,14 @@ from knowledge.engine.consultation import consult
 from knowledge.formats.cases import Choices
 from knowledge.formats.scores.keyed import Keyed
 from knowledge.formats.tables import TableOptions, read_table
-from knowledge.formats.tables.table import check_size
+from knowledge.forms.files import content
 from knowledge.forms.scores import consultation as forms
 from knowledge.services.scores import patients
 from knowledge.services.scores.consulting import verdicts
 from knowledge.services.scores.diagnosing import diagnose_table
 from knowledge.services.scores.versions import named
 from knowledge.views.scores.common import Source, rule_base_in, source_in, whole
+from scoreweb.downloads import CSV, attachment
 from scoreweb.errors import InputError
 from scoreweb.forms import errors_on
 from scoreweb.projects.access import MemberRequest, project_view
@@ -131,19 +132,16 @@ def whole_file(request: MemberRequest, project: Project, rule_base_id: int) -> H
     if form.is_valid():
         given = form.cleaned_data
         with errors_on(form):
-            check_size(given["file"].size)
             table = read_table(
-                given["file"].read(), given["file"].name, TableOptions(given["sheet"])
+                content(given["file"]), given["file"].name, TableOptions(given["sheet"])
             )
             codes = tuple(filter(None, map(str.strip, given["unknown"].split("|"))))
             keep = [given["keep"]] if given["keep"] else []
             choices = Choices(decimal=given["decimal"], unknown=codes)
             results, notes = diagnose_table(named(source)[0], table, keep, choices)
             if not previewing:
-                headers = {"Content-Disposition": 'attachment; filename="diagnoses.csv"'}
-                return StreamingHttpResponse(
-                    results.csv_lines(), "text/csv; charset=utf-8", headers=headers
-                )
+                headers = attachment("diagnoses", "csv")
+                return StreamingHttpResponse(results.csv_lines(), CSV, headers=headers)
             cases = islice(results.cases(), PREVIEW)
             first = [(case["row"], case["diagnoses"], case["scores"].values()) for case in cases]
             context |= {"results": results, "notes": notes, "first": first}

@@ -4,8 +4,6 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import content_disposition_header
-from django.utils.text import slugify
 from django.views.decorators.http import require_POST
 
 from knowledge import models
@@ -17,6 +15,7 @@ from knowledge.services.scores.cards import cards
 from knowledge.services.scores.exports import EXPORTS, export
 from knowledge.services.scores.saving import Stale
 from knowledge.views.scores.common import Source, rule_base_in, seen_now, source_in, title_of
+from scoreweb.downloads import attachment
 from scoreweb.forms import errors_on
 from scoreweb.projects.access import MemberRequest, project_view
 from scoreweb.projects.models import Project, Role
@@ -124,9 +123,7 @@ def download(request: MemberRequest, project: Project, rule_base_id: int) -> Htt
         content = versions.document_of(source).encode()
     else:
         content = export(versions.named(source)[0], kind, title)
-    name = f"{slugify(title, allow_unicode=True)}.{kind}"
-    headers = {"Content-Disposition": content_disposition_header(True, name)}
-    return HttpResponse(content, content_type=EXPORTS[kind].media_type, headers=headers)
+    return HttpResponse(content, EXPORTS[kind].media_type, headers=attachment(title, kind))
 
 
 @project_view(Role.REVIEWER)

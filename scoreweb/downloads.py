@@ -1,0 +1,13 @@
+"""What makes a response a file to save."""
+
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
+
+CSV = "text/csv; charset=utf-8"
+WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+
+
+def attachment(title: object, suffix: str) -> dict[str, str]:
+    """The headers of a download that is named after `title`."""
+    stem = slugify(str(title), allow_unicode=True)[:80] or "scoreweb"
+    return {"Content-Disposition": content_disposition_header(True, f"{stem}.{suffix}") or ""}

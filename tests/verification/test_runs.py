@@ -101,6 +101,14 @@ def test_a_service_is_asked_by_one_run_at_a_time(service, owner):
             again()
 
 
+def test_a_run_is_not_resumed_beside_a_later_one(service, server, owner):
+    cancel(first := start_run(service, owner).job)
+    start_run(service, owner)
+    resume(first)
+    runner.run(first.pk)
+    assert "A later run" in Job.objects.get(pk=first.pk).error and server.asked == []
+
+
 def test_a_service_is_asked_only_when_someone_tries_it(service, server):
     assert server.asked == [] and service.preview["asked"] == 64
     try_out(service)

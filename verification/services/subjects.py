@@ -8,6 +8,7 @@ from typing import Any
 from django.conf import settings
 
 from scoreweb.errors import InputError
+from scoreweb.jobs.models import ACTIVE
 from verification.engine.space_document import from_document
 from verification.models import Run, SystemVersion
 from verification.models.systems import Kind
@@ -70,6 +71,14 @@ def has_changed(version: SystemVersion) -> bool:
 def subject_of(run: Run) -> base.Subject:
     if has_changed(run.version):
         raise InputError("The function's code has changed since this run began. Start a new run.")
-    if run.version.kind == Kind.HTTP and run.version != run.system.latest:
-        raise InputError("The service has had a new version since this run began. Start a new run.")
+    if run.version.kind == Kind.HTTP:
+        _check_turn(run)
     return base.Subject(system_of(run.version), from_document(run.space))
+
+
+def _check_turn(run: Run) -> None:
+    """A resumed run must neither mix two releases' answers, nor double the service's load."""
+    if run.version != run.system.latest:
+        raise InputError("The service has had a new version since this run began. Start a new run.")
+    if run.system.runs.filter(number__gt=run.number, job__state__in=ACTIVE).exists():
+        raise InputError("A later run is asking this service now. Wait for it, or cancel it.")

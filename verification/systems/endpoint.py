@@ -58,8 +58,8 @@ class Endpoint:
             f"The rate must be at least {MIN_RATE}.": self.rate is None or self.rate >= MIN_RATE,
             "The time-out must be above 0 and at most 600 seconds.": 0 < self.timeout <= 600,
             "The retries must be 0 to 20.": 0 <= self.retries <= 20,
-            "A GET request's template must be an object, with a key for each query parameter.": (
-                self.method == "POST" or isinstance(self.template, dict | None)
+            "A GET request's template must be one flat object, with a key for each parameter.": (
+                self.method == "POST" or self.template is None or _is_flat(self.template)
             ),
         }
         for message, met in limits.items():
@@ -120,6 +120,10 @@ class Endpoint:
     def output_of(self, answer: Any) -> Any:
         """What the path leads to. LookupError if it leads nowhere."""
         return _follow(answer, re.findall(r"[^.\[\]]+", self.output.strip().removeprefix("$")))
+
+
+def _is_flat(template: Any) -> bool:
+    return isinstance(template, dict) and not any(isinstance(e, dict) for e in template.values())
 
 
 def _texts(template: Any) -> Iterator[str]:

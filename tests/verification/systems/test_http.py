@@ -52,6 +52,8 @@ def test_the_template_keeps_types_and_the_path_finds_the_output():
 def test_get_sends_query_parameters():
     with serving(advice) as server:
         assert ask(server, method="GET") == RIGHT
+        with pytest.raises(InputError, match="flat object"):
+            ask(server, method="GET", request='{"patient": {"age": "{{age}}"}}')
 
 
 @pytest.mark.parametrize("fault", [DROP, *((code, "") for code in (408, 429, 500, 502, 503, 504))])

@@ -27,7 +27,7 @@ def edit(request: MemberRequest, project: Project, system_id: int) -> HttpRespon
         "system": system,
         "form": form,
         "preview": None if data else system.preview,
-        "named_by_file": system.kind in (Kind.DMN, Kind.SCORES, Kind.TABLE),
+        "named_by_file": system.kind in (Kind.DMN, Kind.SCORES),
     }
     if data and (space := form.space()):
         with errors_on(form):

@@ -1,5 +1,7 @@
 """The review page by keyboard, on a tablet, and with every kind of guideline."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -33,8 +35,14 @@ def test_a_review_is_signed_by_keyboard_alone(review, page_of, reviewer):
     page = desk.page
     desk.press(*"nl1n4u")
     expect(desk.branch.locator("[data-saved]")).to_have_text("Undone")
-    desk.press("2", "c", *"No 1", "Enter")
-    expect(desk.branch.locator(".thread")).to_contain_text("No 1")
+    # The comment is typed and sent while the verdict before it is still on its way.
+    held = []
+    page.route("**/verdict/", lambda route: held.append(route), times=1)
+    with page.expect_request("**/verdict/"):
+        desk.press("2")
+    desk.press("c", *"No 12", "Backspace", "Enter")
+    held[0].continue_()
+    expect(desk.branch.locator(".thread")).to_contain_text(re.compile(r"No 1\b"))
     desk.press("t", "ArrowDown", "3")
     expect(desk.progress).to_contain_text("4 of 4")
     desk.press("g")

@@ -145,6 +145,8 @@ document.addEventListener("keydown", (event) => {
   if (!useKeys.checked || target.matches("select, input:not([type=checkbox])")) return;
   const step = KEYS[key.toLowerCase()];
   if (awaitingBox !== null && key.length === 1) awaitingBox += key;
+  else if (awaitingBox !== null && key === "Backspace") awaitingBox = awaitingBox.slice(0, -1);
+  else if (awaitingBox !== null && key === "Enter") desk.run(() => (part("branch").focus(), desk.saveComment()));
   else if (key.toLowerCase() === "c") startComment();
   else if (step && !event.repeat) desk.run(step);
   else return;

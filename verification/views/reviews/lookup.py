@@ -17,4 +17,5 @@ RELATED = (
 
 
 def review_of(project: Project, review_id: int) -> Review:
-    return get_object_or_404(project.reviews.select_related(*RELATED), pk=review_id)
+    # Read with its job, or the page could find it carrying and the job already done.
+    return get_object_or_404(project.reviews.select_related("job", *RELATED), pk=review_id)

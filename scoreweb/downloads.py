@@ -4,6 +4,7 @@ from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 CSV = "text/csv; charset=utf-8"
+YAML = "application/yaml; charset=utf-8"
 WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 

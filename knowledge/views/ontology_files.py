@@ -3,7 +3,6 @@
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from knowledge.engine.spelling import clean, counted, quoted
@@ -11,6 +10,7 @@ from knowledge.formats.ontology.subtrees import SHAPES
 from knowledge.formats.ontology.writer import write_ontology
 from knowledge.forms.ontology import OntologyFileForm, VocabularyForm
 from knowledge.services.ontology import apply_ontology, load_ontology, vocabularies
+from scoreweb.downloads import YAML, attachment
 from scoreweb.errors import InputError
 from scoreweb.forms import errors_on
 from scoreweb.projects.access import MemberRequest, project_view
@@ -51,12 +51,8 @@ def take_in(request: MemberRequest, project: Project, form: OntologyFileForm) ->
 
 @project_view(Role.ENGINEER)
 def export(request: MemberRequest, project: Project) -> HttpResponse:
-    disposition = content_disposition_header(True, f"{clean(project.name)} ontology.yaml")
-    return HttpResponse(
-        write_ontology(load_ontology(project)),
-        content_type="application/yaml; charset=utf-8",
-        headers={"Content-Disposition": disposition or ""},
-    )
+    headers = attachment(f"{project.name} ontology", "yaml")
+    return HttpResponse(write_ontology(load_ontology(project)), YAML, headers=headers)
 
 
 @project_view(Role.ENGINEER)

@@ -2,9 +2,8 @@
 
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
-from django.utils.http import content_disposition_header
-from django.utils.text import slugify
 
+from scoreweb.downloads import attachment
 from scoreweb.errors import InputError
 from scoreweb.projects.access import project_view
 from scoreweb.projects.models import Project, Role
@@ -50,9 +49,8 @@ def export(request: HttpRequest, project: Project, **ids: int) -> HttpResponse:
     row, suffix = _built(project, **ids), request.GET.get("as", "txt")
     if suffix not in trees.EXPORTS:
         raise Http404
-    disposition = content_disposition_header(True, f"{slugify(str(row))[:120]}.{suffix}")
     return HttpResponse(
         trees.export(row, suffix),
         content_type=f"{trees.EXPORTS[suffix]}; charset=utf-8",
-        headers={"Content-Disposition": disposition},
+        headers=attachment(row, suffix),
     )

@@ -1,10 +1,9 @@
 """One run's results. `?result=` is the position of the variant that is shown."""
 
 import hashlib
-import io
 from typing import Any
 
-from django.http import FileResponse, HttpResponse, HttpResponseBase
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
@@ -16,6 +15,7 @@ from knowledge.models import LearningResult
 from knowledge.services.learning import reports, runs
 from knowledge.services.learning.chart import MEASURES, chart
 from knowledge.views.learning.parameters import accuracy_context, number, plot_response
+from scoreweb.downloads import YAML, attachment
 from scoreweb.forms import errors_on
 from scoreweb.projects.access import MemberRequest, project_view
 from scoreweb.projects.models import Project, Role
@@ -95,18 +95,15 @@ def plot(request: MemberRequest, project: Project, learning_id: int) -> HttpResp
 @project_view(Role.ENGINEER)
 def download(request: MemberRequest, project: Project, learning_id: int) -> HttpResponseBase:
     result = _result(request, project, learning_id)
-    return _attachment(result.document, f"scores-run-{result.learning.number}.json")
+    headers = attachment(f"scores run {result.learning.number}", "json")
+    return HttpResponse(result.document, "application/json", headers=headers)
 
 
 @project_view(Role.ENGINEER)
 def knowledge(request: MemberRequest, project: Project, learning_id: int) -> HttpResponseBase:
     run = get_object_or_404(project.learnings, pk=learning_id)
     text = write_ontology(runs.terms_of(run).ontology)
-    return _attachment(text, f"knowledge-run-{run.number}.yaml")
-
-
-def _attachment(text: str, name: str) -> FileResponse:
-    return FileResponse(io.BytesIO(text.encode()), as_attachment=True, filename=name)
+    return HttpResponse(text, YAML, headers=attachment(f"knowledge run {run.number}", "yaml"))
 
 
 @project_view(Role.ENGINEER)

@@ -210,3 +210,9 @@ def test_a_text_that_cannot_be_stored_is_refused():
 def test_comments_that_are_never_closed_are_refused_at_the_first():
     with pytest.raises(InputError, match=r"column 3 .* comment is never closed"):
         DecisionModel(model(decision("T", expression("1 " + "/* " * 30_000))))
+
+
+def test_an_endless_path_is_refused():
+    parts = decision("d", expression("1")), decision("T", expression("d" + ".a" * 5000), "d")
+    with pytest.raises(InputError, match="too many parts"):
+        answers_of(DecisionModel(model(*parts)))

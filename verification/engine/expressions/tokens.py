@@ -7,6 +7,7 @@ from lark import Token
 
 from verification.engine.expressions.tree import ExpressionError
 
+MAX_PARTS = 60  # of a dotted path
 KEYWORDS = {"and", "or", "in", "between", "if", "then", "else", "true", "false", "null", "not"}
 SIGNS = {
     **dict.fromkeys(("=", "==", "!=", "<>", "≠", "<", "<=", "≤", ">", ">=", "≥"), "COMPARE"),
@@ -101,6 +102,8 @@ def tokens(text: str, known: Vocabulary) -> list[Token]:
         elif token.type == "NUMBER" and last == "NAME" and found[-1] not in known:
             found[-1] = found[-1].update(value=f"{found[-1]} {token}")
         elif token.type == "NAME" and last == "DOT" and found[-2:-1] and found[-2].type == "NAME":
+            if found[-2].count(".") >= MAX_PARTS:
+                raise ExpressionError("This path has too many parts.", token.column or 1)
             found[-2:] = [found[-2].update(value=f"{found[-2]}.{token}")]
         elif token.type == "OPEN" and last == "NOT":
             found[-1:] = [found[-1].update(type="NAME"), token]

@@ -1,7 +1,7 @@
 """Evaluates a decision table. The rules that match a vector are the bits of one Python integer."""
 
 import operator
-from collections import ChainMap
+from collections import ChainMap, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import partial
@@ -82,8 +82,11 @@ def _matching(tests: Sequence[Node], tested: Column[Any], scope: Scope) -> Colum
     rows = np.ascontiguousarray(np.concatenate(packed).T)
     matches = Column([int.from_bytes(row.tobytes(), "little") for row in rows], tested.codes)
     # A cell that names another variable differs from vector to vector.
-    for test in relative.values():
-        bits = sum(1 << at for at, each in enumerate(tests) if each is test)
+    places = defaultdict(list)
+    for at, test in enumerate(tests):
+        places[id(test)].append(at)
+    for key, test in relative.items():
+        bits = sum(1 << at for at in places[key])
         matches = apply(partial(_unless, bits), matches, evaluate(test, {**scope, TESTED: tested}))
     return matches
 

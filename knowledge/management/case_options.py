@@ -5,11 +5,14 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Protocol
 
 from knowledge.engine.casebase import CaseBase, generalised
-from knowledge.engine.ontology import Ontology, Question
+from knowledge.engine.ontology import Diagnosis, Ontology
+from knowledge.engine.score import RuleBase
 from knowledge.engine.spelling import quoted
-from knowledge.formats.cases import Choices, Plan, Reading, answers_to
+from knowledge.formats.cases import Choices, Plan, Reading
 from knowledge.formats.cases.plan import read_recoding
+from knowledge.formats.ontology.merging import merged
 from knowledge.formats.ontology.reader import read_ontology
+from knowledge.formats.ontology.terms import Terms
 from knowledge.formats.tables import Table, TableOptions, read_file, read_table
 from scoreweb.commands import whole
 from scoreweb.errors import InputError
@@ -48,13 +51,16 @@ def add_case_options(parser: ArgumentParser) -> None:
     add("--ontology", metavar="FILE", help="background knowledge, as YAML")
 
 
-def read_cases(options: Options, stderr: Stream) -> CaseBase:
-    """For a command with `add_case_options`. All that is left out or assumed goes to `stderr`."""
+def read_cases(options: Options, stderr: Stream, scores: RuleBase | None = None) -> CaseBase:
+    """For a command with `add_case_options`. All that is left out or assumed goes to `stderr`.
+
+    The terms of `scores` are read as they are typed and spelled there.
+    """
     from knowledge.formats.cases import reading
     from knowledge.formats.cases.proposal import Proposal
 
     ontology = read_ontology(read_file(options["ontology"])) if options["ontology"] else Ontology()
-    proposal = Proposal(table_of(options), ontology)
+    proposal = Proposal(table_of(options), with_terms_of(scores, ontology) if scores else ontology)
     plan = proposal.chosen(choices_of(options))
     read = reading.read_cases(proposal, plan)
     cases = generalised(read.cases)
@@ -66,11 +72,9 @@ def read_cases(options: Options, stderr: Stream) -> CaseBase:
     return cases
 
 
-def read_answers(options: Options, questions: Mapping[str, Question], stderr: Stream) -> Reading:
-    """For a command with `add_file_options`: the file's answers to these questions."""
-    read = answers_to(table_of(options), questions, choices_of(options))
-    say(stderr, read.notes)
-    return read
+def with_terms_of(scores: RuleBase, ontology: Ontology) -> Ontology:
+    own = Ontology(scores.questions, {name: Diagnosis(name) for name in scores.by_diagnosis})
+    return merged(Terms().holding(own), ontology).ontology
 
 
 def table_of(options: Options) -> Table:
@@ -116,7 +120,7 @@ def mismatches(ontology: Ontology, read: Reading, cases: CaseBase) -> Iterable[s
         yield f"The ontology's diagnoses {quoted(names)} are not among the file's."
     for report in read.reports:
         if new := [value for value in report.new_values if value not in cases.diagnoses]:
-            yield f"“{report.column}”: The ontology does not list {quoted(new)}."
+            yield f"“{report.column}”: Not among its known values: {quoted(new)}."
 
 
 def say(stderr: Stream, notes: Iterable[str]) -> None:

@@ -90,7 +90,22 @@ def with_legend(rows):
     return [*rows, [], padded(rows, "Legend:"), padded(rows, "sex", "as registered", "at birth")]
 
 
+def as_r_table(rows, separator, corner=()):
+    """Text in quotes, row names, and NA for an unknown answer."""
+
+    def written(cell):
+        return cell if is_number(cell) else f'"{cell}"' if cell else "NA"
+
+    lines = [[*corner, *map(written, rows[0])]]
+    for at, (*cells, last) in enumerate(rows[1:], 1):
+        lines.append([f'"{at}"', *map(written, cells), written(last) if last else '""'])
+    return "".join(separator.join(line) + "\n" for line in lines).encode()
+
+
 SAVINGS = {
+    "R's write.csv": lambda rows: as_r_table(rows, ",", ['""']),
+    "R's write.table": lambda rows: as_r_table(rows, " "),
+    "R's write.table with tabs": lambda rows: as_r_table(rows, "\t"),
     "semicolons and decimal commas": lambda rows: as_csv(decimal_commas(rows), ";"),
     "quoted decimal commas": lambda rows: as_csv(decimal_commas(rows)),
     "tabs in UTF-16": lambda rows: as_csv(rows, "\t", "utf-16", lineterminator="\r\n"),

@@ -114,6 +114,8 @@ def _steps(numbers: Floats) -> Floats:
     spread = numbers[-1 - quarter] - numbers[quarter]
     top = math.ceil(math.log10(max(-numbers[0], numbers[-1])))
     bottom = math.floor(math.log10(spread / 20))
+    if numbers[quarter] > 0:  # most titres and viral loads are far below their spread
+        bottom = min(bottom, math.floor(math.log10(numbers[quarter])))
     return np.array(
         [factor * 10.0**power for power in range(top, bottom - 1, -1) for factor in (5, 1)]
     )

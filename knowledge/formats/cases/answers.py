@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from knowledge.engine.casebase import UNKNOWN, Mask, answer_type
 from knowledge.engine.ontology import MAX_BOXES, MAX_NAME, MAX_VALUES, YES_NO, Question
 from knowledge.engine.spelling import Spellings, clean, fold, listed, natural
-from knowledge.formats.cases.cells import Cells, found, precision, read_number, whole
+from knowledge.formats.cases.cells import Cells, found, list_items, precision, read_number, whole
 from knowledge.formats.cases.plan import ColumnPlan
 from knowledge.formats.cases.report import Report, places
 from knowledge.formats.tables.words import ABSENT, PRESENT
@@ -107,6 +107,8 @@ class ColumnReader:
             return codes.get(code, code)[:MAX_NAME].strip()
 
         def pieces(text: str) -> list[str]:
+            if split and (items := list_items(text)) is not None:
+                return items
             # Any sign but “|” can also be part of a name, as in “pneumonia, viral”.
             return text.split(sign) if split and (sign == "|" or not known.find(text)) else [text]
 
@@ -122,6 +124,10 @@ class ColumnReader:
         for position, each in parts.items():
             counts.update(dict.fromkeys(each, int(self.cells.counts[position])))
         met, merged = [], []
+        if is_genotype(counts):
+            met = [text for text in counts if known.find(text) != text]
+            for text in met:
+                known.add(text, text)
         for text in sorted(counts, key=lambda text: (-counts[text], not text.islower(), text)):
             if not (meant := look_up(known, text)):
                 known.add(text, text)
@@ -172,6 +178,13 @@ class ColumnReader:
         self.report.known = len(self.codes) - self.report.odd
         masks = {name: np.isin(self.codes, holders[name]) for name in sorted(holders, key=natural)}
         return masks, np.isin(self.codes, unsure)
+
+
+def is_genotype(texts: Collection[str]) -> bool:
+    """In AA, Aa and aa, the letter case is the answer."""
+    letter = next(iter(texts), "")[:1].upper()
+    forms = {letter * 2, letter + letter.lower(), letter.lower() * 2}
+    return len(texts) > 1 and set(texts) <= forms
 
 
 def named(parts: dict[int, list[str]], words: Iterable[str]) -> list[int]:

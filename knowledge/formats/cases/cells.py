@@ -13,13 +13,16 @@ from numpy.typing import NDArray
 from knowledge.engine.spelling import clean, fold
 from knowledge.formats.tables import Column
 
-PLAIN = r"^-?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?$"
+PLAIN = r"^-?(\d{1,99}(\.\d*)?|\.\d+)([eE](\+?0?\d\d?|-[0-2]?\d\d?))?$"
+LONGEST = 60  # of a number with its unit and flag
 PADDED = r"^0\d+$"
 # With either mark, these could be a little over 1 or over a thousand.
-TWO_WAYS = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+TWO_WAYS = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
+SUFFIX = r"( ?[a-df-zA-DF-Zµμ°%/*↑↓(].*)?"  # a unit or a flag, and no exponent
 WITH_UNIT = re.compile(r"([-+−]?[\d.,' ]*[\d.]) ?(?![eE][-+]?\d)(%|(?:[^\W\d]|°|/)\S{0,11})")
 # A laboratory marks just the abnormal results, so these must not be lost.
 FLAG = re.compile(r" ?(\*+|[↑↓]+|\(?(HH?|LL?)\)?)$")
+LIST_ITEM = r"'[^']*'" + r'|"[^"]*"'
 EMPTY = "(empty)"  # how a user names the empty cell
 Floats = NDArray[np.float64]
 
@@ -36,7 +39,7 @@ def read_number(text: str, decimal: str = ".") -> float:
 
 
 def two_ways(text: str, mark: str) -> bool:
-    return mark in text and bool(re.match(TWO_WAYS, text))
+    return mark in text and bool(re.fullmatch(TWO_WAYS, text))
 
 
 class Cells:
@@ -89,17 +92,23 @@ class Cells:
         return {position: fold(text) for position, text in self.words.items()}
 
     @cached_property
+    def near_numbers(self) -> dict[int, str]:
+        """The words that could hold a number."""
+        words = self.words.items()
+        return {at: text for at, text in words if len(text) <= LONGEST and not text[0].isalpha()}
+
+    @cached_property
     def unit(self) -> str:
         """What follows nearly all numbers, as in “37.5 °C”."""
         units: Counter[str] = Counter()
-        for position, text in self.words.items() if self.distinct > 7 else ():
+        for position, text in self.near_numbers.items() if self.distinct > 7 else ():
             if (parts := WITH_UNIT.fullmatch(text)) and not math.isnan(read_number(parts[1])):
                 units[parts[2]] += self.counts[position]
         return next((unit for unit, count in units.items() if count > self.filled / 2), "")
 
     @cached_property
     def is_flagged(self) -> bool:
-        return any(FLAG.search(text) for text in self.words.values() if text[0].isdigit())
+        return any(FLAG.search(text) for text in self.near_numbers.values() if text[0].isdigit())
 
     @cached_property
     def numbers(self) -> Floats:
@@ -107,20 +116,18 @@ class Cells:
 
     def read_numbers(self, decimal: str, unit: str = "") -> Floats:
         numbers = self.plain.copy()
-        texts = {at: text for at, text in self.words.items() if not text[0].isalpha()}
+        unit = unit or self.unit
         thousands = self.is_doubtful & ~self.containing(decimal)
         numbers[thousands] = (numbers[thousands] * 1000).round()
-        for position, text in texts.items():
-            bare = FLAG.sub("", text.removesuffix(unit or self.unit)).removesuffix(
-                unit or self.unit
-            )
+        for position, text in self.near_numbers.items():
+            bare = FLAG.sub("", text.removesuffix(unit)).removesuffix(unit)
             numbers[position] = read_number(bare.strip(), decimal)
         return numbers
 
     @cached_property
     def is_doubtful(self) -> NDArray[np.bool_]:
         """Which numbers depend on the decimal mark."""
-        return self.matching(TWO_WAYS)
+        return self.matching(f"^{TWO_WAYS}{SUFFIX}$")
 
     @cached_property
     def mark(self) -> str:
@@ -128,8 +135,8 @@ class Cells:
         sure = ~self.is_doubtful
         if not self.words and not self.containing(",").any():
             return "." if (self.containing(".") & sure).any() else ""
-        point = self.matching(r"^[-+]?([\d,]*\.\d+|\d+(,\d{3}){2,})$") & sure
-        comma = self.matching(r"^[-+]?([\d.]*,\d+|\d+(\.\d{3}){2,})$") & sure
+        point = self.matching(r"^[-+]?([\d,]*\.\d+|\d+(,\d{3}){2,})" + f"{SUFFIX}$") & sure
+        comma = self.matching(r"^[-+]?([\d.]*,\d+|\d+(\.\d{3}){2,})" + f"{SUFFIX}$") & sure
         return "" if point.any() == comma.any() else "." if point.any() else ","
 
 
@@ -138,13 +145,20 @@ def precision(numbers: Floats) -> float | None:
     numbers = np.abs(numbers[~np.isnan(numbers)])
     if not numbers.any():
         return 1.0 if len(numbers) else None
-    most = min(max(0, 3 - math.floor(math.log10(np.median(numbers[numbers > 0])))), 15)
+    most = min(max(0, 3 - math.floor(math.log10(np.median(numbers[numbers > 0])))), 200)
     exact = (d for d in range(most) if np.allclose(numbers.round(d), numbers, rtol=1e-9, atol=0))
     return float(f"1e-{next(exact, most)}")
 
 
 def found(cells: Cells, codes: tuple[str, ...]) -> list[int]:
     return sorted({position for code in codes for position in cells.find(code)})
+
+
+def list_items(text: str) -> list[str] | None:
+    """The items of a list as pandas or JSON writes it: ['a', 'b']."""
+    if not re.fullmatch(rf"\[(({LIST_ITEM})(, ?|(?=\])))*+\]", text):
+        return None
+    return [item[1:-1] for item in re.findall(LIST_ITEM, text)]
 
 
 def whole(text: str) -> str:

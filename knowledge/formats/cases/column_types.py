@@ -7,7 +7,7 @@ import numpy as np
 
 from knowledge.engine.ontology import MAX_VALUES, QuestionType
 from knowledge.engine.spelling import fold, fold_name
-from knowledge.formats.cases.cells import PADDED, WITH_UNIT, Cells, whole
+from knowledge.formats.cases.cells import PADDED, WITH_UNIT, Cells, list_items, whole
 from knowledge.formats.tables.words import NO, TICKS, UNKNOWN_WORDS, YES
 
 OUT_OF_RANGE = (-9999, -999, -99, -9, 9, 99, 999, 9999, 99999)
@@ -23,7 +23,8 @@ def type_of(cells: Cells, separator: str) -> QuestionType:
         return declared.type
     if is_numeric(cells):
         return "choice" if cells.distinct <= 3 and is_sex(cells) else "number"
-    return "multiple" if any(separator in text for text in cells.words.values()) else "choice"
+    is_joined = any(separator in text or list_items(text) for text in cells.words.values())
+    return "multiple" if is_joined else "choice"
 
 
 def is_sex(cells: Cells) -> bool:

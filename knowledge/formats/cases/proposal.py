@@ -57,7 +57,7 @@ class Proposal:
             else:
                 columns.append(self.column(name))
         patients = [each for each in columns if each.role == "patient"]
-        patients.sort(key=lambda each: identifiers.patient_rank(self.cells[each.column]))
+        patients.sort(key=lambda each: identifiers.patient_rank(self.cells[each.column]) or (0, 0))
         patients.sort(key=lambda each: fold_name(each.column) not in before)
         for extra in patients[1:]:
             columns[columns.index(extra)] = replace(extra, role="ignored")

@@ -17,7 +17,7 @@ from knowledge.engine.spelling import Spellings, clean, fold, fold_name, suggest
 from knowledge.formats.ontology import bounds
 from knowledge.formats.ontology.writer import FORMAT, VERSION
 from knowledge.formats.tables.words import NO, YES
-from knowledge.formats.yaml_text import load_yaml
+from knowledge.formats.yaml_text import Bare, load_yaml
 from scoreweb.errors import InputError
 
 TERM_KEYS = ("partitions", "parents", "codes", "aliases", "description")
@@ -79,7 +79,7 @@ def read_terms(
             if fold(name) in seen:
                 raise InputError("It is listed twice.")
             seen.add(fold(name))
-            entry = entry_of(entry or {}, keys)
+            entry = entry_of(unless_null(entry) or {}, keys)
             terms.append((read(name_of(name), entry), entry))
         except InputError as error:
             raise InputError(f"The {kind} “{name[:80]}” in the ontology: {error}") from error
@@ -197,8 +197,13 @@ def entry_of(entry: object, keys: tuple[str, ...]) -> Entry:
             raise InputError(f"“{key[:80]}” is not a key of an ontology. {suggestion(key, keys)}")
         if meant in found:
             raise InputError(f"“{key}” is given twice.")
-        found[meant] = value
+        found[meant] = unless_null(value)
     return found
+
+
+def unless_null(value: object) -> object:
+    """Programs write `null` for a key that has nothing. In a list it is a name like any other."""
+    return None if isinstance(value, Bare) and value == "null" else value
 
 
 def text(entry: Entry, key: str, longest: int = MAX_NAME) -> str:

@@ -39,8 +39,10 @@ def read_table(data: bytes, file_name: str, options: TableOptions | None = None)
             table = arff_file.read_arff(text)
         else:
             grid = delimited.read_grid(text, options.separator)
+            writes_na = delimited.writes_na(text)
             del text
             table = layout.find_table(grid, options)
+            table = table.with_unknown("NA") if writes_na else table
     if options.dictionary:
         whole = TableOptions(encoding=options.encoding, footer_rows=0)
         try:

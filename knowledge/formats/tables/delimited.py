@@ -14,6 +14,7 @@ from scoreweb.errors import InputError
 
 SEPARATORS = "\t;,|"  # of two that fit equally, the earlier is the less likely to be in a cell
 HEAD = 300_000
+QUOTED_HEADER = re.compile(r'"[^"\r\n]*"([,;\t ]"[^"\r\n]*")++[\r\n]')
 
 
 def read_grid(text: str, separator: str = "") -> Grid:
@@ -21,6 +22,8 @@ def read_grid(text: str, separator: str = "") -> Grid:
     check_is_table(head)
     told = re.match(r'"?sep=(.)"?[;,\t]*[\r\n]', head)
     separator = separator or (told[1] if told else find_separator(head))
+    if not separator and re.match(r'"[^"\r\n]*" "', head):
+        separator = " "  # as R's write.table saves
     if not separator and head.startswith('"'):
         # A spreadsheet that took each line for one cell has saved it in quotes.
         lines = "\n".join(row[0] if row else "" for _, row in numbered_rows(text, "\x1f"))
@@ -30,7 +33,27 @@ def read_grid(text: str, separator: str = "") -> Grid:
     if len(separator) != 1 or separator in '"\r\n':
         raise InputError("The separator must be one character, such as a comma or a semicolon.")
     check_shape(text.count(separator) + text.count("\n"), 1)
+    if has_row_names(head, separator):
+        text = f'""{separator}{text}'
     return collect(islice(numbered_rows(text, separator), 1 if told else 0, None))
+
+
+def has_row_names(head: str, separator: str) -> bool:
+    """R's write.table starts each row with a name in quotes, for which the header has no cell."""
+    lines = head.splitlines()[:20]
+    if not QUOTED_HEADER.match(head) or any(each.endswith(separator) for each in lines):
+        return False
+    with suppress(csv.Error):
+        header, *rows = csv.reader(lines, delimiter=separator)
+        is_longer = {len(row) for row in rows} == {len(header) + 1}
+        return is_longer and all(each.startswith('"') for each in lines)
+    return False
+
+
+def writes_na(text: str) -> bool:
+    """R puts all text in quotes, so that a bare NA is no answer."""
+    header = QUOTED_HEADER.match(text)
+    return header is not None and text.find('"', header.end()) > 0 and '"NA"' not in text
 
 
 def check_is_table(head: str) -> None:

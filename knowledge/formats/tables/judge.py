@@ -17,6 +17,8 @@ SUMMARY = re.compile(
     r"(grand |sub)?(totals?|sum|summe|gesamt|mean|average|avg|mittelwert|moyenne|median|count"
     r"|min|max|minimum|maximum|sd|std|stdev)\b[^a-z]*( ?(rows|cases|patients|records)\b.*)?"
 )
+TOTAL = re.compile("total|gesamt|summe")
+SIMPLE_NUMBER = re.compile(r"-?\d{1,15}([.,]\d+)?")
 
 
 @dataclass
@@ -86,11 +88,16 @@ class Judge:
         if all(not cell.strip("-–—=_:") for cell in cells):
             return True
         wordy = any(not re.search(r"\d", cell) for cell in cells)
-        return not fit.numbers and fit.words > max(fit.repeats, self.width > 1) and wordy
+        return not fit.fits and fit.words > (self.width > 1) and wordy
+
+    def counts_columns(self, row: int) -> bool:
+        """Whether it is 0, 1, 2, …: the header that pandas gives to columns without names."""
+        cells = self.cells(row)
+        return self.grid.widths[row] > 3 and cells == [*map(str, range(max(3, len(cells))))]
 
     def is_footer(self, row: int) -> bool:
         fit, cells = self.fit(row), self.cells(row)
-        if SUMMARY.fullmatch(fold(cells[0])) and not fit.repeats and self.labels_itself(row):
+        if not fit.repeats and self.is_summary(row):
             return True
         if fit.strays > max(1, fit.repeats + fit.rarities):
             return True
@@ -114,16 +121,37 @@ class Judge:
         label, kind = fold(cells[0]), self.kinds[self.first]
         if len(cells) == 1 and self.width > 2:
             is_line = self.grid.widths[row] == 1 and " " in label
-            is_id = re.fullmatch(r"\S*\d\S*", label)
+            is_id = re.fullmatch(r"[^\s\d]*\d\S*", label)
             return not fit.numbers and bool(is_line or (fit.words and not is_id))
         # Among names, “Max” is a patient. Among choices, “total” is an operation.
-        is_label = kind == "number" or (kind == "text" and re.search("total|gesamt|summe", label))
+        is_label = kind == "number" or (kind == "text" and TOTAL.search(label))
         return bool(is_label and SUMMARY.fullmatch(label)) and all(map(NUMBER.fullmatch, cells[1:]))
 
-    def labels_itself(self, row: int) -> bool:
-        """Whether its first text stands nowhere else in that column, as “Total” would."""
+    def is_summary(self, row: int) -> bool:
+        """At the end: a row such as “Total” or “Mean”, or one of bare sums."""
         position, text = next(each for each in enumerate(self.grid.row(row)) if each[1])
-        return self.seen[position][text] == 1
+        label, seen, kind = fold(text), self.seen[position], self.kinds[position]
+        if not SUMMARY.fullmatch(label):
+            return self.width > 2 and self.sums(row) == len(self.cells(row))
+        if seen[text] > 1:
+            return False
+        if kind == "number" or self.follows_gap(row):
+            return True
+        if label in ("max", "min"):  # without other statistics beside it, a patient's name
+            labels = filter(SUMMARY.fullmatch, map(fold, seen))
+            return sum(not TOTAL.search(each) for each in labels) > 1
+        is_choice = kind == "choice" and label in ("total", "subtotal")
+        return not (is_choice and len(self.cells(row)) == self.width and not self.sums(row))
+
+    def sums(self, row: int) -> int:
+        """How many of its cells are as large as all others of their column together."""
+        count = 0
+        for cell, seen in zip(self.grid.row(row), self.seen, strict=False):
+            if SIMPLE_NUMBER.fullmatch(cell) and seen[cell] == 1:
+                texts = filter(SIMPLE_NUMBER.fullmatch, (seen - Counter([cell])).elements())
+                number, *others = (float(text.replace(",", ".")) for text in (cell, *texts))
+                count += len(others) > 4 and number >= 0.999 * sum(others) > max(others)
+        return count
 
     def follows_gap(self, row: int) -> bool:
         grid = self.grid

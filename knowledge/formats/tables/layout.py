@@ -63,6 +63,8 @@ def find_header(judge: Judge, rows: Integers, line: int | None) -> tuple[list[in
         if not (found := np.flatnonzero(judge.grid.lines[rows] == line)).size:
             raise InputError(f"Row {line} is empty or past the end, so it cannot be the header.")
         return [int(rows[found[0]])], int(found[0]) + 1
+    if judge.counts_columns(rows[0]):
+        return [int(rows[0])], 1
     edge = rows[:EDGE]
     leading = next((at for at, row in enumerate(edge) if judge.is_data(row)), len(edge))
     # A title that was merged across the table can be saved once for each column.

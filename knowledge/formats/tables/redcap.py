@@ -21,6 +21,12 @@ LEFT_OUT = {
     "ssn": "it holds social security numbers",
     "mrn": "it holds record numbers",
 }
+# A project can offer these in every field, and its dictionary does not list them.
+MISSING_CODES = {
+    *("NI", "INV", "UNK", "NASK", "ASKU", "NAV", "MSK", "NA", "NAVU", "NP", "QS", "QI", "TRC"),
+    *("UNC", "DER", "PINF", "NINF", "OTH"),
+}
+BLANK = {"", "na"}  # also as R saves it
 
 
 @dataclass(frozen=True)
@@ -53,7 +59,9 @@ def described(table: Table, dictionary: Table) -> Table:
             if column is boxes[name][0]:
                 columns.append(joined(name, boxes[name], fields, table))
         elif column.name in fields:
-            columns.append(replace(column, declared=fields[column.name].declared))
+            declared = fields[column.name].declared
+            missing = (MISSING_CODES - declared.codes.keys()).intersection(column.texts())
+            columns.append(replace(column, declared=replace(declared, unknown=(*sorted(missing),))))
         elif column.name in statuses:
             status = Declared(role="ignored", reason="it is a form's status")
             columns.append(replace(column, declared=status))
@@ -119,8 +127,11 @@ def joined(name: str, boxes: list[Column], fields: dict[str, Field], table: Tabl
         if column.name == f"{field.form}_complete":
             opened |= holds(column, {"1", "2", "unverified", "complete"})
         elif other and other.form == field.form and other.declared.role != "patient":
-            opened |= ~holds(column, {"", "0", "unchecked"} if "___" in column.name else {""})
-    opened &= ~holds(boxes[0], {""})
+            opened |= ~holds(column, BLANK | {"0", "unchecked"} if "___" in column.name else BLANK)
+    opened &= ~holds(boxes[0], BLANK)
+    is_missing = np.array([s not in by_suffix and s.upper() in MISSING_CODES for s in suffixes])
+    opened &= ~ticks[:, is_missing].any(axis=1)
+    ticks[:, is_missing] = False
     patterns, which = np.unique(np.column_stack([ticks, opened]), axis=0, return_inverse=True)
     texts = ["|".join(codes[each[:-1]]) or ("|" if each[-1] else "") for each in patterns]
     return text_column(name, [texts[at] for at in which.tolist()], field.declared)

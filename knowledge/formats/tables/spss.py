@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from knowledge.engine.spelling import clean
+from knowledge.engine.spelling import clean, fold
 from knowledge.formats.tables.table import (
     Column,
     Declared,
@@ -14,6 +14,7 @@ from knowledge.formats.tables.table import (
     text_column,
     unique_names,
 )
+from knowledge.formats.tables.words import UNKNOWN_WORDS
 from scoreweb.errors import InputError
 
 SIGNATURES = (b"$FL2", b"$FL3")
@@ -67,16 +68,19 @@ def read_column(name: str, saved: str, cells: Any, about: Any) -> Column:
     codes = {
         cell_text(code): clean(label) for code, label in labels.items() if not is_missing(code)
     }
-    answers = {text for cell, text in spelled.items() if text and not is_missing(cell)}
+    unknown = {text for cell, text in spelled.items() if is_missing(cell)}
+    answers = {text for cell, text in spelled.items() if text and text not in unknown}
     # Labels on only a few of a scale's numbers, such as its two ends, leave it a number.
     if len(answers - codes.keys()) > len(answers) / 4:
+        meanings = UNKNOWN_WORDS - {"none", "nil"}
+        unknown |= {code for code, label in codes.items() if fold(label) in meanings}
         codes = {}
     declared = Declared(
         "choice" if codes else None,
         label=clean(about.column_names_to_labels.get(saved) or ""),
         values=tuple(dict.fromkeys(codes.values())),
         codes=codes,
-        unknown=tuple(sorted(text for cell, text in spelled.items() if is_missing(cell))),
+        unknown=tuple(sorted(unknown)),
         decimal="." if about.readstat_variable_types[saved] != "string" else "",
     )
     return text_column(name, [spelled.get(cell, "") for cell in cells], declared)

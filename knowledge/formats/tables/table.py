@@ -1,7 +1,7 @@
 """A table of text cells. Nothing is typed yet, so `007` and `None` are still as they were saved."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -91,6 +91,16 @@ class Table:
 
     def rows(self) -> Iterator[tuple[str, ...]]:
         return zip(*(column.cells() for column in self.columns), strict=True)
+
+    def with_unknown(self, code: str) -> "Table":
+        """With this code declared as unknown in the columns that hold it."""
+        columns = (
+            replace(each, declared=replace(each.declared, unknown=(code,)))
+            if each.spellings.index(code).as_py() >= 0
+            else each
+            for each in self.columns
+        )
+        return replace(self, columns=tuple(columns))
 
     def column(self, name: str) -> Column:
         """By its name or label, however that is capitalised, or by its position from 1."""

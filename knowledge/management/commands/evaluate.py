@@ -37,14 +37,14 @@ class Command(FileCommand):
         add("--scores", metavar="SCORES.json", help="test these scores, and learn nothing")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        cases = read_cases(options, self.stderr)
         if options["scores"]:
-            self.test(cases, options)
+            self.test(options)
         else:
-            self.cross_validate(cases, options)
+            self.cross_validate(options)
 
-    def test(self, cases: CaseBase, options: Options) -> None:
+    def test(self, options: Options) -> None:
         rule_base = read_scores_file(options["scores"])
+        cases = read_cases(options, self.stderr, rule_base)
         assessment, notes = assess_elsewhere(rule_base, cases)
         say(self.stderr, notes)
         if options["json"]:
@@ -53,7 +53,8 @@ class Command(FileCommand):
             self.stdout.write(f"The scores on {counted(cases.size, 'case')}")
             self.print_lines(reports.assessment_lines(assessment))
 
-    def cross_validate(self, cases: CaseBase, options: Options) -> None:
+    def cross_validate(self, options: Options) -> None:
+        cases = read_cases(options, self.stderr)
         settings, folds = settings_of(options, cases), folds_of(options, cases)
         variants = variants_of(settings, cases.ontology) if options["compare"] else [settings]
         with self.progress() as progress:

@@ -50,6 +50,16 @@ def test_each_folds_scores_let_anyone_check_the_figures(evaluate, command, cases
     assert np.mean(figures, axis=0) == pytest.approx([result["case_f"], result["macro_auroc"]])
 
 
+def test_other_cases_are_read_as_the_scores_spell_them(evaluate, command, cases, tmp_path):
+    rows = [f"{['left', 'right'][at % 2]},{['1', '2', '3+'][at % 3]}" for at in range(120)]
+    lines = [f"{row},{'flu' * (row.startswith('left') and row[-1] != '1')}" for row in rows]
+    cases.write_text("\n".join(["side,grade,diagnoses", *lines]))
+    command("learn", cases, "--diagnoses", "diagnoses", "--out", tmp_path / "scores.json")
+    others = [line.upper() for line in lines if "+" not in line]
+    cases.write_text("\n".join(["Side,Grade,diagnoses", *others]))
+    assert json.loads(evaluate("--json", "--scores", tmp_path / "scores.json"))["micro_f1"] == 1
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

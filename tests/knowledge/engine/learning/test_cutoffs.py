@@ -59,3 +59,9 @@ def test_round_cutoffs_rise_and_each_splits_the_answers_in_its_own_way(answers):
     assert len(set(above) - {0, len(ordered)}) == len(cutoffs)
     clustered = clustered_cutoffs(ordered)
     assert clustered == sorted(set(clustered))
+
+
+def test_numbers_over_many_powers_of_ten_have_cut_offs_among_the_small_ones():
+    viral_loads = np.geomspace(10, 1e7, 300).round()
+    cutoffs, _ = round_cutoffs(viral_loads)
+    assert {100, 1000, 100_000} <= {cutoff.value for cutoff in cutoffs}

@@ -12,10 +12,10 @@ from knowledge.formats.cases import answers_to
 from knowledge.formats.cases.cells import Cells, read_number
 from knowledge.formats.cases.proposal import Proposal
 from knowledge.formats.ontology.reader import read_ontology
-from knowledge.formats.tables import TableOptions, read_table
+from knowledge.formats.tables import Declared, Table, TableOptions, read_table
 from knowledge.formats.tables.table import text_column
 from scoreweb.errors import InputError
-from tests.knowledge.saved_files import answers, as_csv, counts, read
+from tests.knowledge.saved_files import answers, as_csv, as_r_table, counts, read
 
 SIZE = 60
 EXACT = TableOptions(header_row=1, footer_rows=0)
@@ -59,6 +59,11 @@ def series(pattern, start=0):
         (["4.1", "5.9 H", "2.8*", "6.3↑"], "number", [4.1, 5.9, 2.8, 6.3]),
         (series("{},5 °C", 30), "number", [30.5, 31.5]),
         (series("1,{}E-03"), "number", [0.001, 0.0011]),
+        (["1.5e-120", "2e-5"], "number", [1.5e-120, 2e-5]),
+        (["3,125 kg", *series("{},5 kg")], "number", [3.125, 0.5]),
+        (["1,125 H", "0,9", "0,75"], "number", [1.125, 0.9]),
+        (["AA", "Aa", "aa"], "choice", ["AA", "Aa", "aa"]),
+        (["['a', 'b']", "[]", '["b"]'], "multiple", [{"a", "b"}, set(), {"b"}]),
         (["6 months", *series("{}", 1)], "number", [None, 1]),
     ],
 )
@@ -116,6 +121,34 @@ def test_a_number_that_reads_two_ways_is_asked_about():
     assert answers(read(told).cases, "platelets")[0] == 150
 
 
+def test_a_point_beside_hundreds_could_mark_thousands():
+    with pytest.raises(InputError, match=r"could be 2\.400 or 2400"):
+        read(file_of({"leukocytes": ["2.400", "850"]}))
+    assert answers(read(file_of({"density": ["1.015", "1"]})).cases, "density")[0] == 1.015
+
+
+def test_only_the_bare_na_of_r_is_unknown():
+    rows = [["age", "region", "sex"], ["40", "", "f"], ["51", "EU", "m"]]
+    assert answers(read(as_r_table(rows, ",", ['""'])).cases, "region") == [None, "EU"]
+    rows[1][1] = "NA"
+    assert answers(read(as_r_table(rows, ",", ['""'])).cases, "region") == ["NA", "EU"]
+
+
+@pytest.mark.parametrize("sign", "1*")
+def test_a_very_long_cell_is_not_searched_for_a_number(sign):
+    assert not Cells(text_column("q", [f"1{sign * 100_000}x"])).near_numbers
+
+
+@pytest.mark.parametrize(
+    ("normal", "cells", "cause"),
+    [("no", ["no", "mild", "severe"], "“mild”.*List them"), ("0", series("{}"), "type “number”")],
+)
+def test_cases_that_contradict_an_implied_type_are_refused(normal, cells, cause):
+    ontology = read_ontology(f"questions: {{q: {{normal: [{normal}]}}}}")
+    with pytest.raises(InputError, match=cause):
+        read(file_of({"q": cells}), ontology)
+
+
 @pytest.mark.parametrize("text", ["1,2,3", "1e999", "inf", "1_000", "--1", "12.03.2024", ""])
 def test_what_only_resembles_a_number_is_none(text):
     assert math.isnan(read_number(text))
@@ -125,6 +158,7 @@ def test_what_only_resembles_a_number_is_none(text):
     ("columns", "expected"),
     [
         ({"d": ["flu|cold", "Flu", "flu", "none"]}, {"cold": 15, "flu": 45}),
+        ({"d": ["['flu', 'cold']", "['flu']", "[]"]}, {"cold": 20, "flu": 40}),
         ({"d": ["flu, cold", "flu", "cold"]}, {"cold": 40, "flu": 40}),
         ({"d": ["pain", "pain, unspecified"]}, {"pain": 30, "pain, unspecified": 30}),
         ({"d": ["flu", "NEG"], "e": ["flu", "NEG", "cold"]}, {"flu": 40, "cold": 20}),
@@ -155,6 +189,11 @@ def test_the_user_says_what_means_no_diagnosis():
         ("admission date", series("{}", 45000)),
         ("Encounter", series("{}", 7001)),
         ("n", series("{}", 1)),
+        ("X", series("{}5", 1)),
+        ("...1", series("{}5", 1)),
+        ("Unnamed: 0.1", series("{}5", 1)),
+        ("IPP", series("48{}1", 100)),
+        ("Address line 1", series("{} Example Road")[:14]),
         ("seen", ["01.02.2024", "03.02.2024 10:30"]),
         ("seen", ["20240201", "20240203"]),
         ("seen", ["01FEB2024", "Feb 3, 2024"]),
@@ -177,6 +216,10 @@ def test_a_likely_identifier_is_left_out_unless_it_is_kept(name, cells):
         ("patient", ["inpatient", "outpatient"]),
         ("age group", ["10 bis 19", "20 bis 29"]),
         ("platelets", series("{}000", 150)),
+        ("PID", ["acute", "chronic", "none"]),
+        ("copy number", [str(round(1.2**power) + power) for power in range(SIZE)]),
+        ("reaction", ["10019211", "10028813", "10037844"]),
+        ("X", series("{}", 5)[::-1]),
     ],
 )
 def test_a_question_that_resembles_an_identifier_is_kept(name, cells):
@@ -192,6 +235,25 @@ def test_of_several_ids_the_patients_groups_the_rows():
     roles = [plan.role for plan in plans(columns).values()]
     assert roles == ["question", "question", "ignored", "patient"]
     assert read(file_of(columns)).cases.patients[:8].tolist() == [0, 0, 1, 2, 0, 0, 1, 3]
+
+
+@pytest.mark.parametrize(
+    ("name", "pattern"),
+    [
+        *((name, "{}") for name in ("patient_nbr", "ID_patient", "Patient's ID", "MRN#", "SEQN")),
+        ("Patient ID (anonymised)", "{}"),
+        ("IPP", "48{}1"),
+        ("Full Name (Last, First)", "Example {}"),
+    ],
+)
+def test_what_identifies_a_patient_keeps_the_rows_together(name, pattern):
+    reading = read(file_of({"id": series("{}", 1), name: series(pattern, 100)[:15]}))
+    assert (reading.patients, list(reading.cases.answers)) == (15, ["age"])
+
+
+def test_a_label_can_show_an_identifier():
+    column = text_column("v1", series("{}", 300), Declared(label="Hospital number"))
+    assert Proposal(Table((column,), np.arange(SIZE)), Ontology()).column("v1").role == "patient"
 
 
 def test_answers_to_known_questions_take_their_names_and_values():

@@ -23,6 +23,11 @@ def test_every_key_is_read_and_written_back():
     assert read_ontology(write_ontology(ontology)) == ontology
 
 
+def test_null_for_a_key_says_nothing():
+    ontology = read_ontology("questions: {a: null, b: {normal: null}, c: {values: [null, wild]}}")
+    assert (ontology.untyped, ontology.questions["c"].values) == ({"a", "b"}, ("null", "wild"))
+
+
 TRICKY = st.sampled_from(["no", "null", "~", "1.10", "<<", "a: b", "- x", "#", "*a", "=", "< 5"])
 
 

@@ -33,7 +33,9 @@ def test_what_is_left_out_is_named_with_its_row():
     )
 
 
-@pytest.mark.parametrize("row", ["63,,,", ",,,scarlet fever", "n/a,,,", "<1,m,not taken,flu"])
+@pytest.mark.parametrize(
+    "row", ["63,,,", ",,,scarlet fever", "n/a,,,", "<1,m,not taken,flu", "infant,,afebrile,flu"]
+)
 @pytest.mark.parametrize("text", ["{row}\n{body}", "{body}{row}\n{body}", "{body}{row}\n"])
 def test_an_unusual_case_is_no_title_or_footer(text, row):
     found = read(HEADER + text.format(row=row, body=BODY))
@@ -43,6 +45,29 @@ def test_an_unusual_case_is_no_title_or_footer(text, row):
 def test_a_patient_called_max_is_no_subtotal():
     rows = [f"{name}{n},{n},{n + 1}\n" for n in range(10) for name in ("Ann", "Bob")]
     assert read("".join(["name,a,b\n", *rows[:9], "Max,4,5\n", *rows[9:]])).size == 21
+
+
+@pytest.mark.parametrize(
+    ("firsts", "ending", "size"),
+    [
+        ("abcdefghijkl", "Max,4,5", 13),
+        ("abcdefghijkl", "Min,1,2\nMax,12,13", 12),
+        (["wedge", "lobe"] * 6, "total,4,5", 13),
+        (["wedge", "lobe"] * 6, "total,78,90", 12),
+        ("abcdefghijkl", ",78,90", 12),
+        ("abcdefghijkl", ",78,5", 13),
+    ],
+)
+def test_a_last_row_is_left_out_only_if_it_sums_up(firsts, ending, size):
+    rows = [f"{first},{n},{n + 1}\n" for n, first in enumerate(firsts, 1)]
+    assert read("".join(["what,a,b\n", *rows, ending])).size == size
+
+
+@pytest.mark.parametrize("index", [True, False])
+def test_the_column_numbers_that_pandas_writes_are_a_header(index):
+    rows = [f"{n}," * index + f"{n}.5,7,{n % 3},1\n" for n in range(9)]
+    found = read("".join(["," * index + "0,1,2,3\n", *rows]))
+    assert (found.names[-4:], found.size) == (["0", "1", "2", "3"], 9)
 
 
 @pytest.mark.parametrize(

@@ -59,6 +59,12 @@ def test_spss_gives_labels_and_missing_codes(spss):
     assert (pain.values, pain.description) == (("right", "left"), "Side of the pain")
 
 
+def test_an_spss_number_that_is_labelled_as_missing_is_unknown(tmp_path):
+    cells, labels = {"ef": [55, 88, 35, 60]}, {"ef": {88: "Not done"}}
+    pyreadstat.write_sav(pandas.DataFrame(cells), tmp_path / "a.sav", variable_value_labels=labels)
+    assert answers(read((tmp_path / "a.sav").read_bytes()).cases, "ef") == [55, None, 35, 60]
+
+
 def test_a_cut_off_spss_file_is_refused(spss):
     with pytest.raises(InputError, match="SPSS file cannot be read"):
         read(spss[:-20])
@@ -83,6 +89,17 @@ def test_redcap_saved_again_by_a_statistics_program_gives_the_same_cases():
     header, rows = EXPORT.split("\n", 1)
     saved = f"{header.upper()}\n{rows.replace(',1,1,1,1,', ',1.0,1.0,1.0,1.0,')}"
     assert contents(redcap(saved).cases) == contents(redcap().cases)
+
+
+def test_redcaps_codes_for_missing_data_are_unknown():
+    export = (
+        "record_id,pain,signs___1,signs___a,signs___unk,visit_complete\n"
+        "1,1,1,0,0,2\n2,UNK,0,0,1,2\n3,NASK,0,0,0,2\n4,NA,NA,NA,NA,0\n"
+    )
+    assert contents(redcap(export).cases)[0] == {
+        "pain": ["left", None, None, None],
+        "signs": [{"rash"}, None, set(), None],
+    }
 
 
 def test_redcap_boxes_can_be_the_diagnoses():

@@ -29,7 +29,7 @@ Floats = NDArray[np.float64]
 
 def read_number(text: str, decimal: str = ".") -> float:
     """NaN for what is not a number. `decimal` decides only where the text leaves it open."""
-    text = unicodedata.normalize("NFKC", text).replace("−", "-")
+    text = unicodedata.normalize("NFKC", text).replace("−", "-").replace("–", "-")
     grouped = re.fullmatch(r"([-+]?[1-9]\d{0,2}(?:([.,'’ ])\d{3})(?:\2\d{3})*)([.,]\d+)?", text)
     if grouped and (grouped[3] or "")[:1] != grouped[2] and not two_ways(text, decimal):
         text = grouped[1].replace(grouped[2], "") + (grouped[3] or "")

@@ -94,7 +94,8 @@ def separator_of(cells: Cells, signs: str = ";") -> str:
     texts = set(map(fold, cells.texts.values())) if cells.distinct <= MAX_VALUES else set()
     for sign in signs if not any("|" in text for text in texts) else "":
         parts = {part.strip() for text in texts if sign in text for part in text.split(sign)}
-        if len(parts & texts) > max(1, len(parts) / 2):
+        # A name hardly holds a semicolon, as it may a comma or a plus.
+        if len(parts & texts) > (0 if sign == ";" else max(1, len(parts) / 2)):
             return sign
     return "|"
 

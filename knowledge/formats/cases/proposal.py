@@ -139,10 +139,12 @@ class Proposal:
         is_binary = answers <= PRESENT | ABSENT or (worded & YES and worded & NO)
         if declared.type != "multiple" and is_binary and not plural:
             return binary
+        has_codes = any(answer[0].isdigit() for answer in answers - {"0", ""})
+        nothing = NO_DIAGNOSIS if has_codes else NO_DIAGNOSIS | {"0"}
         none = (
             declared.codes.get(text, text)
             for text, meant in folded.items()
-            if meant in NO_DIAGNOSIS or meant.startswith("no ")
+            if meant in nothing or meant.startswith("no ")
         )
         return ColumnPlan(
             name, "diagnosis", "choice", name, unknown, tuple(none), separator_of(cells, ";,+")

@@ -62,6 +62,7 @@ def series(pattern, start=0):
         (["1.5e-120", "2e-5"], "number", [1.5e-120, 2e-5]),
         (["3,125 kg", *series("{},5 kg")], "number", [3.125, 0.5]),
         (["1,125 H", "0,9", "0,75"], "number", [1.125, 0.9]),
+        (["\N{EN DASH}1,5", "\N{MINUS SIGN}2", "3"], "number", [-1.5, -2, 3]),
         (["AA", "Aa", "aa"], "choice", ["AA", "Aa", "aa"]),
         (["['a', 'b']", "[]", '["b"]'], "multiple", [{"a", "b"}, set(), {"b"}]),
         (["6 months", *series("{}", 1)], "number", [None, 1]),
@@ -159,6 +160,8 @@ def test_what_only_resembles_a_number_is_none(text):
     [
         ({"d": ["flu|cold", "Flu", "flu", "none"]}, {"cold": 15, "flu": 45}),
         ({"d": ["['flu', 'cold']", "['flu']", "[]"]}, {"cold": 20, "flu": 40}),
+        ({"d": ["flu; cold", "flu", "0"]}, {"cold": 20, "flu": 40}),
+        ({"d": ["0", "1", "2"]}, {"0": 20, "1": 20, "2": 20}),
         ({"d": ["flu, cold", "flu", "cold"]}, {"cold": 40, "flu": 40}),
         ({"d": ["pain", "pain, unspecified"]}, {"pain": 30, "pain, unspecified": 30}),
         ({"d": ["flu", "NEG"], "e": ["flu", "NEG", "cold"]}, {"flu": 40, "cold": 20}),

@@ -115,8 +115,8 @@ class Builder:
                 and isinstance(key, Bare)
                 and all(isinstance(source, dict) for source in sources)
             ):
-                for source in sources:
-                    merged = source | merged
+                for source in reversed(sources):
+                    merged |= source
             else:
                 own[key] = value
         return merged | own

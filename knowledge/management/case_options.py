@@ -1,5 +1,6 @@
 """The options by which commands read a file of cases, and the reading itself."""
 
+import re
 from argparse import ArgumentParser
 from collections.abc import Iterable, Mapping
 from typing import Any, Protocol
@@ -10,6 +11,7 @@ from knowledge.engine.score import RuleBase
 from knowledge.engine.spelling import quoted
 from knowledge.formats.cases import Choices, Plan, Reading
 from knowledge.formats.cases.plan import read_recoding
+from knowledge.formats.ontology.bounds import NUMBER
 from knowledge.formats.ontology.merging import merged
 from knowledge.formats.ontology.reader import read_ontology
 from knowledge.formats.ontology.terms import Terms
@@ -63,6 +65,7 @@ def read_cases(options: Options, stderr: Stream, scores: RuleBase | None = None)
     proposal = Proposal(table_of(options), with_terms_of(scores, ontology) if scores else ontology)
     plan = proposal.chosen(choices_of(options))
     read = reading.read_cases(proposal, plan)
+    check_types(ontology, read)
     cases = generalised(read.cases)
     if not cases.answers:
         raise InputError(" ".join(["No column is left as a question.", *left_out(plan)]))
@@ -110,6 +113,26 @@ def left_out(plan: Plan) -> Iterable[str]:
             columns.setdefault(each.reason, []).append(each.column)
     for reason, names in columns.items():
         yield f"Left out {quoted(names, len(names))}: {reason}. --keep COLUMN makes it a question."
+
+
+def check_types(ontology: Ontology, read: Reading) -> None:
+    """`normal: [no]` or `normal: [0]` alone may imply the wrong type, and no preview shows it."""
+    for report in read.reports:
+        if report.name not in ontology.questions or report.name in ontology.untyped:
+            continue
+        question = ontology.questions[report.name]
+        is_only_rated = {*question.values} == question.normal | question.abnormal != set()
+        numbers = [value for value in report.new_values if re.fullmatch(NUMBER, value)]
+        if question.type == "yes/no" and report.odd > max(4, report.known / 10):
+            advice = f"{report.remarks[-1]} List its values, or use --read-as or --unknown."
+        elif is_only_rated and len(numbers) > 12:
+            advice = "They hold numbers. Give it the type “number”, or list its values."
+        else:
+            continue
+        raise InputError(
+            f"The ontology has “{question.name}” as a {question.type} question, which many cells "
+            f"of the column “{report.column}” do not fit. {advice}"
+        )
 
 
 def mismatches(ontology: Ontology, read: Reading, cases: CaseBase) -> Iterable[str]:

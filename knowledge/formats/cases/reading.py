@@ -13,7 +13,6 @@ from knowledge.engine.ontology import MAX_VALUES, YES_NO, Diagnosis, Ontology, Q
 from knowledge.engine.spelling import Spellings, counted, fold, quoted
 from knowledge.formats.cases.answers import ColumnReader
 from knowledge.formats.cases.cells import TWO_WAYS, Cells, found, whole
-from knowledge.formats.cases.column_types import is_numeric
 from knowledge.formats.cases.plan import Choices, ColumnPlan, Plan
 from knowledge.formats.cases.proposal import Proposal, question_names
 from knowledge.formats.cases.report import Reading, Report
@@ -48,23 +47,6 @@ def read_answers(table: Table, questions: Mapping[str, Question], choices: Choic
     if missing := [name for name in questions if name not in cases.answers]:
         notes.append(f"The file has no column for {quoted(missing, 20)}: unknown in every case.")
     return replace(reading, cases=cases, file_notes=tuple(notes))
-
-
-def check_type(known: Question, reader: ColumnReader) -> None:
-    """An ontology that only says `normal: [no]` or `normal: [0]` may imply the wrong type."""
-    report, cells = reader.report, reader.cells
-    if known.type == "yes/no":
-        is_wrong = report.odd > max(4, cells.filled / 10)
-        advice = f"{reader.oddities} List them as its values, or say how to read them."
-    else:
-        is_only_rated = {*known.values} == known.normal | known.abnormal != set()
-        is_wrong = is_only_rated and len(report.new_values) > 12 and is_numeric(cells)
-        advice = "They hold numbers. Give it the type “number”, or list its values."
-    if is_wrong:
-        raise InputError(
-            f"The ontology has “{known.name}” as a {known.type} question, which many cells of the "
-            f"column “{report.column}” do not fit. {advice}"
-        )
 
 
 class CaseReader:
@@ -109,8 +91,6 @@ class CaseReader:
             question, answers = reader.numbers(question, self.decimal_mark(reader.cells))
         else:
             question, answers = reader.values(question, self.closed)
-            if question.name in self.questions and not self.closed:
-                check_type(self.questions[question.name], reader)
             if not (question.name in self.questions and self.questions[question.name].values):
                 reader.report.new_values = []  # the whole question is new
         self.questions[question.name], self.answers[question.name] = question, answers

@@ -82,7 +82,7 @@ def concept(code: str, tags: Stanza, known: Mapping[str, Stanza]) -> Concept:
 
 
 def obo_stanzas(text: str) -> Iterator[tuple[str, Stanza]]:
-    for stanza in re.split(r"[\r\n]\s*?(?=\[\w+\])", f"\n{text}"):
+    for stanza in re.split(r"[\r\n][ \t]*(?=\[\w+\])", f"\n{text}"):
         heading, *lines = stanza.strip().splitlines() or [""]
         tags: dict[str, list[str]] = defaultdict(list)
         for line in lines if heading.strip() == "[Term]" else ():

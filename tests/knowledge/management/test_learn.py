@@ -105,3 +105,18 @@ def test_the_papers_learner_gives_the_rules_worked_out_in_fractions(shared, comm
     words = ["--diagnoses", "diagnoses", "--method", "paper", "--fixed-threshold", "--json"]
     printed = command("learn", shared / f"cases/{name}.csv", *words, "--ontology", ontology)
     assert sum(map(len, rules_in(printed).values())) == merged
+
+
+@pytest.mark.parametrize(
+    ("normal", "cells", "cause"),
+    [
+        ("no", ["no", "mild", "severe"] * 9, "“mild”.*List its values"),
+        (0, range(5, 32), "“number”"),
+    ],
+)
+def test_cases_that_contradict_an_implied_type_are_refused(command, tmp_path, normal, cells, cause):
+    cases, ontology = tmp_path / "cases.csv", tmp_path / "ontology.yaml"
+    cases.write_text("q,flu\n" + "".join(f"{cell},{at % 2}\n" for at, cell in enumerate(cells)))
+    ontology.write_text(f"questions: {{q: {{normal: [{normal}]}}}}")
+    with pytest.raises(CommandError, match=cause):
+        command("learn", cases, "--diagnoses", "flu", "--ontology", ontology)

@@ -140,16 +140,6 @@ def test_a_very_long_cell_is_not_searched_for_a_number(sign):
     assert not Cells(text_column("q", [f"1{sign * 100_000}x"])).near_numbers
 
 
-@pytest.mark.parametrize(
-    ("normal", "cells", "cause"),
-    [("no", ["no", "mild", "severe"], "“mild”.*List them"), ("0", series("{}"), "type “number”")],
-)
-def test_cases_that_contradict_an_implied_type_are_refused(normal, cells, cause):
-    ontology = read_ontology(f"questions: {{q: {{normal: [{normal}]}}}}")
-    with pytest.raises(InputError, match=cause):
-        read(file_of({"q": cells}), ontology)
-
-
 @pytest.mark.parametrize("text", ["1,2,3", "1e999", "inf", "1_000", "--1", "12.03.2024", ""])
 def test_what_only_resembles_a_number_is_none(text):
     assert math.isnan(read_number(text))

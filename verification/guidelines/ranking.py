@@ -39,18 +39,24 @@ class Ranking:
                     self.postings[word].append((at, count))
 
     def best(self, query: str, most: int, stressed: str = "") -> list[int]:
-        """The indices of the passages that fit best. Each shares a word with the query."""
+        """The indices of the passages that fit best.
+
+        Each shares a word with the query. A number alone is more often a page or a reference.
+        """
         weights = dict.fromkeys(terms(query), 1) | dict.fromkeys(terms(stressed), STRESS)
         total = len(self.lengths)
         usual = sum(self.lengths.values()) / max(total, 1)
         scores: defaultdict[int, float] = defaultdict(float)
+        worded: set[int] = set()
         for word, weight in weights.items():
             postings = self.postings.get(word, [])
+            if any(map(str.isalpha, word)):
+                worded.update(at for at, _ in postings)
             rarity = math.log(1 + (total - len(postings) + 0.5) / (len(postings) + 0.5))
             for at, count in postings:
                 damping = K1 * (1 - B + B * self.lengths[at] / usual)
                 scores[at] += weight * rarity * count * (K1 + 1) / (count + damping)
-        return heapq.nsmallest(most, scores, key=lambda at: (-scores[at], at))
+        return heapq.nsmallest(most, worded, key=lambda at: (-scores[at], at))
 
 
 def advice(document: Document) -> list[int]:

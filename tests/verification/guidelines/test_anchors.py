@@ -97,6 +97,11 @@ def test_ranking_uses_the_words_and_their_headings():
     assert advice(document) == [2, 3, 6, 7]
 
 
+def test_a_shared_number_alone_suggests_no_passage():
+    ranking = Ranking(read("g.md", "See page 95.\n\nA pulse of 60.\n\nA pulse of 95."))
+    assert ranking.best("pulse", 3, stressed="95") == [2, 1]
+
+
 def test_a_branchs_values_and_their_order_outweigh_its_other_words():
     text = "Pain type and pain site are asked.\n\nIf not severe, be mild.\n\nMild pain: rest."
     ranking = Ranking(read("g.md", text))

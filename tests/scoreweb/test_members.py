@@ -32,6 +32,14 @@ def test_an_invitation_admits_one_person(project, invite):
     assert roles(project) == {"owner": Role.OWNER, "guest": Role.REVIEWER}
 
 
+@pytest.mark.parametrize("site", ["http://127.0.0.1:8000", "https://scores.example"])
+def test_a_link_that_opens_on_this_computer_only_says_so(project, owner, client_of, settings, site):
+    settings.SITE_URL = site
+    form = {"invitee": "Test Guest", "role": Role.REVIEWER, "days": 7}
+    answer = client_of(owner).post(f"/projects/{project.pk}/members/invite/", form)
+    assert ("This computer only" in answer.text) == ("127.0.0.1" in site)
+
+
 def test_an_invitation_expires(project, invite):
     link = invite()
     project.invitations.update(expires_at=timezone.now())

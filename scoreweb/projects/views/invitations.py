@@ -1,3 +1,5 @@
+from urllib.parse import urlsplit
+
 from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
 from django.db import transaction
@@ -18,11 +20,14 @@ from scoreweb.projects.models import Invitation, Project, Role
 @project_view(Role.OWNER)
 def invite(request: MemberRequest, project: Project) -> HttpResponse:
     form = InvitationForm(request.POST or None, initial={"page": request.GET.get("next", "")})
-    link = None
+    link = page = ""
     if form.is_valid():
         token = members.invite(project, request.user, **form.cleaned_data)
         link = links.absolute(request, reverse("projects:join", args=[token]))
-    return render(request, "projects/invite.html", {"form": form, "link": link})
+        page = project.invitations.get(digest=links.digest(token)).page
+    is_local = urlsplit(link).hostname in ("localhost", "127.0.0.1", "::1")
+    context = {"form": form, "link": link, "page": page, "is_local": is_local}
+    return render(request, "projects/invite.html", context)
 
 
 @require_POST

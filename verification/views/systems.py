@@ -34,7 +34,8 @@ def index(request: MemberRequest, project: Project) -> HttpResponse:
         (system, system.latest, system.runs.select_related("job").defer("space").first())
         for system in project.systems.defer("space", "preview")
     ]
-    return render(request, "verification/systems/list.html", {"rows": rows})
+    context = {"rows": rows, "can_compare": project.systems.filter(runs__isnull=False).count() > 1}
+    return render(request, "verification/systems/list.html", context)
 
 
 def _add_page(request: MemberRequest, tab: str, form: forms.Form) -> HttpResponse:

@@ -66,7 +66,7 @@ def papers_table(cases: CaseBase, folds: Folds) -> None:
         )
         for size, assessment in zip(sizes, assessments, strict=True)
     ]
-    header = ("Rules", "Rules a diagnosis", "Questions", "Findings", "F a case")
+    header = ("Rules", "Rules per diagnosis", "Questions", "Findings", "F per case")
     print_table(
         ["threshold_c", *header, "Micro F1"],
         (
@@ -74,7 +74,7 @@ def papers_table(cases: CaseBase, folds: Folds) -> None:
             for name, without, with_it in zip(rows, cells[::2], cells[1::2], strict=True)
         ),
     )
-    print(f"\nAnswering “no diagnosis” gives an F a case of {assessments[0].baseline_f:.3f}.")
+    print(f"\nAnswering “no diagnosis” gives an F per case of {assessments[0].baseline_f:.3f}.")
 
 
 def main() -> None:

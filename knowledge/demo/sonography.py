@@ -17,7 +17,7 @@ from knowledge.engine.ontology import YES_NO, Diagnosis, Ontology, Question
 NAME = "Sonography (synthetic cases)"
 DESCRIPTION = (
     "1,340 synthetic ultrasound examinations, made by a seeded program: no patient is real, and "
-    "nothing here is medical knowledge. With about four diagnoses a case and many unanswered "
+    "nothing here is medical knowledge. With about four diagnoses per case and many unanswered "
     "questions, it shows what normal values and partition classes do for learning."
 )
 CASES = 1340

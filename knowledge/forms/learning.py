@@ -46,11 +46,11 @@ class LearningForm(forms.Form):
         "alone, and gives many more.",
     )
     max_rules = forms.IntegerField(
-        label="Most rules a diagnosis",
+        label="Most rules per diagnosis",
         min_value=1,
         max_value=MAX_RULES,
         required=False,
-        help_text=f"Left empty, the tuned learner takes as many as pay, up to {USUAL_RULES}.",
+        help_text=f"Left empty, the tuned learner adds rules while they help, up to {USUAL_RULES}.",
     )
     scale = forms.ChoiceField(
         label="Points",

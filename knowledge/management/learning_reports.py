@@ -53,7 +53,7 @@ def _interval(estimate: Estimate | None) -> str:
 def assessment_lines(assessment: Assessment) -> Iterator[str]:
     yield from aligned(
         [
-            ("F a case (the paper's accuracy)", figure(assessment.case_f)),
+            ("F per case (the paper's accuracy)", figure(assessment.case_f)),
             ("the same, answering “no diagnosis”", figure(assessment.baseline_f)),
             ("micro F1", figure(assessment.micro_f1)),
             ("mean AUROC", figure(assessment.macro_auroc)),
@@ -97,7 +97,7 @@ def comparison_lines(results: Sequence[tuple[Settings, Size, Assessment]]) -> It
         )
         for settings, size, assessment in results
     ]
-    yield from aligned([(*header, "F a case", "micro F1", "AUROC"), *rows], text_columns=2)
+    yield from aligned([(*header, "F per case", "micro F1", "AUROC"), *rows], text_columns=2)
 
 
 def warnings(learned: Learned, giveaways: Sequence[Giveaway]) -> list[str]:

@@ -46,8 +46,8 @@ def test_an_engineer_compares_the_learners_picks_a_point_and_adopts_it(page_of, 
     page.get_by_label("Folds").fill("3")
     page.get_by_role("button", name="Learn", exact=True).click()
 
-    page.get_by_role("link", name="F a case", exact=True).click()
-    expect(page.get_by_role("link", name="F a case", exact=True)).to_have_attribute(
+    page.get_by_role("link", name="F per case", exact=True).click()
+    expect(page.get_by_role("link", name="F per case", exact=True)).to_have_attribute(
         "aria-current", "true"
     )
     expect(page.get_by_text("F of “no diagnosis”")).to_be_visible()

@@ -14,6 +14,10 @@ class ViewKind(models.TextChoices):
     FACTORIZED = "factorized", "Factorized"
     C45 = "c45", "C4.5"
 
+    @property
+    def in_sentence(self) -> str:
+        return f"{self.label if self is ViewKind.C45 else self.value} view"
+
 
 class Drawn(models.Model):
     """A row that holds a view. Once that is built, it never changes."""
@@ -67,7 +71,7 @@ class StoredView(Drawn):
 
     def __str__(self) -> str:
         order = f", by {', '.join(self.first)}" if self.first else ""
-        return f"{self.run}: {self.kind} view{order}"
+        return f"{self.run}: {ViewKind(self.kind).in_sentence}{order}"
 
     @property
     def system(self) -> System:

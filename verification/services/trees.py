@@ -22,7 +22,7 @@ from verification.engine.trees.reading.census import Census
 from verification.engine.trees.reading.outline import Outline
 from verification.engine.trees.view import View
 from verification.models import Comparison, Run, StoredView
-from verification.models.trees import Drawn
+from verification.models.trees import Drawn, ViewKind
 
 MAX_LINES = 100_000
 EXPORTS = {"txt": "text/plain", "svg": "image/svg+xml", "json": "application/json"}
@@ -57,7 +57,7 @@ def variable_names(run: Run) -> list[str]:
 def _queue(run: Run, user: User | None, kind: str, first: list[str]) -> StoredView:
     stored = next((each for each in run.views.filter(kind=kind) if each.first == first), None)
     stored = stored or run.views.create(kind=kind, first=first, user=user)
-    title = f"Building the {kind} view of {run}"
+    title = f"Building the {ViewKind(kind).in_sentence} of {run}"
     _start(stored, user, "verification.view", title, stored_view_id=stored.pk)
     return stored
 

@@ -1,4 +1,4 @@
-"""The tuned learner: a few rules a diagnosis, chosen together for the least logistic loss."""
+"""The tuned learner: a few rules per diagnosis, chosen together for the least logistic loss."""
 
 from collections.abc import Sequence
 from dataclasses import replace

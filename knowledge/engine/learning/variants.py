@@ -32,7 +32,7 @@ def label(settings: Settings) -> str:
     """What sets a variant apart from the others, its knowledge aside."""
     size = f"at most {counted(settings.max_rules, 'rule')}" if settings.max_rules else ""
     if settings.method == "tuned":
-        return f"{METHODS['tuned']}, {size or 'as many rules as pay'}"
+        return f"{METHODS['tuned']}, {size or 'automatic size'}"
     parts = METHODS["paper"], f"threshold_c {settings.threshold_c:g}", size
     return ", ".join(filter(None, parts))
 

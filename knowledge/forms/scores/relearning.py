@@ -13,7 +13,10 @@ from scoreweb.projects.models import Project
 class RelearnForm(forms.Form):
     method = forms.ChoiceField(choices=METHODS.items(), widget=forms.RadioSelect, label="Learner")
     max_rules = forms.IntegerField(
-        required=False, min_value=1, max_value=MAX_RULES, label="Most rules a score (optional)"
+        required=False,
+        min_value=1,
+        max_value=MAX_RULES,
+        label="Most rules per diagnosis (optional)",
     )
     evaluate = forms.BooleanField(required=False, label="Also cross-validate, which takes longer")
 

@@ -95,7 +95,7 @@ class Command(FileCommand):
             return
         self.stdout.write(
             f"{len(by_fold)}-fold cross-validation on {counted(cases.size, 'case')}, with "
-            f"{own.rules_per_diagnosis:.1f} rules a diagnosis"
+            f"{own.rules_per_diagnosis:.1f} rules per diagnosis"
         )
         self.print_lines(reports.assessment_lines(own.assessment))
         self.stdout.write("\nHow many folds chose each rule, with any cut-off and exactly")

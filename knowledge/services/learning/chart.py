@@ -9,7 +9,7 @@ from itertools import groupby
 from knowledge.engine.learning.settings import METHODS
 from knowledge.services.learning.reports import Summary
 
-MEASURES = {"micro_f1": "Micro F1", "case_f": "F a case", "macro_auroc": "AUROC"}
+MEASURES = {"micro_f1": "Micro F1", "case_f": "F per case", "macro_auroc": "AUROC"}
 LEFT, RIGHT, TOP, BOTTOM = 52, 690, 12, 272  # of the axes, in the picture's units
 FAR_BELOW = 0.3  # a baseline this far under all points would squeeze them into one line
 SIZE_TICKS = (0.1, 0.2, 0.5, 1, 2, 3, 5, 10, 20, 50, 100, 200, 500)
@@ -63,7 +63,7 @@ def chart(results: Sequence[Summary], measure: str, diagnoses: int) -> Chart | N
         points = []
         for each in sorted(group, key=lambda each: (sizes[each.position], -each.position)):
             size, value = sizes[each.position], each.figures[measure]
-            figures = f"{MEASURES[measure]} {value:.3f}, {size:.1f} rules a diagnosis"
+            figures = f"{MEASURES[measure]} {value:.3f}, {size:.1f} rules per diagnosis"
             text = f"{each.label}{suffix}: {figures}"
             points.append(Point(across(math.log(size)), up(value), each, text))
         series.append(Series(METHODS[method] + suffix, method, both and not knowledge, points))

@@ -19,11 +19,11 @@ from knowledge.services.scores.cards import Card, cards
 # Of the paper's table, with the two measures that we add to its accuracy.
 COLUMNS = {
     "Rules": ("rules", ","),
-    "Rules a score": ("mean", ".1f"),
+    "Rules per score": ("mean", ".1f"),
     "SD": ("sd", ".1f"),
     "Questions": ("questions", ","),
     "Findings": ("findings", ","),
-    "F a case": ("case_f", ".3f"),
+    "F per case": ("case_f", ".3f"),
     "Micro F1": ("micro_f1", ".3f"),
     "AUROC": ("macro_auroc", ".3f"),
 }
@@ -68,7 +68,7 @@ def table_rows(results: Iterable[Summary], method: str) -> list[Row]:
     rows: dict[str, list[Summary]] = {}
     for each in results:
         if (settings := each.settings).method == method:
-            size = f"{settings.max_rules or 'as many as pay'}"
+            size = f"{settings.max_rules or 'automatic'}"
             rows.setdefault(f"{settings.threshold_c:g}" if method == "paper" else size, []).append(
                 each
             )

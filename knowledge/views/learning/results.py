@@ -47,7 +47,7 @@ def learning(request: MemberRequest, project: Project, learning_id: int) -> Http
         "result": result,
         "shown": next(each for each in summaries if each.position == result.position),
         "giveaways": sentences(Giveaway(**each) for each in run.giveaways),
-        "draft_name": f"{run.version.case_base.name[:180]} (run {run.number})",
+        "draft_name": f"{run.version.case_base.name[:180]} scores {run.number}",
         "tabs": tabs,
         "tab": tab,
         "measures": MEASURES,

@@ -19,7 +19,7 @@ class FilterForm(forms.Form):
     )
     text = forms.CharField(
         required=False,
-        widget=forms.SearchInput({"aria-label": "Search", "placeholder": "Person, term or reason"}),
+        widget=forms.SearchInput({"aria-label": "Search", "placeholder": "Name or word"}),
     )
 
 

@@ -20,9 +20,8 @@ class Installation:
         self.logs = TemporaryDirectory()
         self.program = [sys.executable, "-m", "scoreweb"]
         self.environment = {
-            **os.environ,
+            **{name: text for name, text in os.environ.items() if not name.startswith("DJANGO_")},
             "SCOREWEB_HOME": str(home),
-            "DJANGO_SETTINGS_MODULE": "scoreweb.settings",
             "SCOREWEB_DATABASE_URL": "",
             "PYTHONPATH": str(ROOT),
         }

@@ -47,26 +47,27 @@ def scan(colour="grey"):
 
 
 def pdf(*pages, drawing="", rotate=0):
-    """Each page is a list of paragraphs. One that starts with # is set larger."""
+    """Each page is a list of paragraphs. # sets one larger, ## larger still, and * in bold."""
     objects = [
         "<</Type/Catalog/Pages 2 0 R>>",
         "",
         "<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>",
+        "<</Type/Font/Subtype/Type1/BaseFont/Helvetica-Bold>>",
     ]
     kids = []
     for paragraphs in pages:
         stream, y = [drawing], 740
         for paragraph in paragraphs:
-            size = 18 if paragraph.startswith("#") else 11
-            for line in paragraph.lstrip("# ").splitlines():
-                stream.append(f"BT /F {size} Tf 72 {y} Td ({line}) Tj ET")
+            size, font = 11 + 7 * paragraph[:2].count("#"), "B" if paragraph[:1] == "*" else "F"
+            for line in paragraph.lstrip("#* ").splitlines():
+                stream.append(f"BT /{font} {size} Tf 72 {y} Td ({line}) Tj ET")
                 y -= size + 3
             y -= 14
         body = "\n".join(stream)
         objects.append(f"<</Length {len(body)}>>\nstream\n{body}\nendstream")
         objects.append(
             f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Rotate {rotate}"
-            f"/Contents {len(objects)} 0 R/Resources<</Font<</F 3 0 R>>>>>>"
+            f"/Contents {len(objects)} 0 R/Resources<</Font<</F 3 0 R/B 4 0 R>>>>>>"
         )
         kids.append(f"{len(objects)} 0 R")
     objects[1] = f"<</Type/Pages/Count {len(kids)}/Kids[{' '.join(kids)}]>>"

@@ -22,11 +22,12 @@ class Passage:
 
     kind: Kind
     text: str  # for a picture, what to call it
-    # What its meaning depends on: the headings above, a list's lead-in, a table's first row.
-    context: tuple[str, ...] = ()
+    # The earlier passages that its meaning depends on: headings, a lead-in, a table's head.
+    context: tuple[int, ...] = ()
     picture: str = ""  # the hash of a picture's pixels, empty while the picture is missing
     source: str = ""  # where the document looks for a picture
     page: int = 0  # counted from 1, in a PDF
+    unquoted: str = ""  # a change that its text would hide: words struck out, a drawing's hash
 
     @property
     def missing(self) -> bool:
@@ -55,6 +56,14 @@ class Document:
 
     def headings(self) -> list[tuple[int, Passage]]:
         return [(at, each) for at, each in enumerate(self.passages) if each.kind == "heading"]
+
+    def above(self, passage: Passage) -> list[str]:
+        """How the two nearest passages of its context begin, leaving out the title."""
+        nearest = (at for at in passage.context[-2:] if not self.is_title(at))
+        return [self.passages[at].text[:200] for at in nearest]
+
+    def is_title(self, at: int) -> bool:
+        return at == 0 and self.passages[at].kind == "heading"
 
     def scanned_pages(self) -> list[int]:
         return [number for number, page in enumerate(self.pages, 1) if page.scanned]

@@ -1,14 +1,15 @@
-"""Paragraphs from words placed on a page. A PDF does not say where one ends."""
+"""Paragraphs, labels and lists, where a document shows them only by how it looks."""
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from statistics import median, median_low
 
-from verification.guidelines.document import Box
+from verification.guidelines.document import Box, Passage
 
 BULLET = re.compile(r"[•●○◦■□▪‣–*\ue000-\uf8ff-]|\(?\d{1,2}[.)]|\(?[a-z]\)")
+LONGEST_LABEL = 200
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,28 @@ class Word:
     text: str
     box: Box
     after: str = " "  # nothing after a hyphen at the end of a line
+    bold: bool = False
+
+
+def is_label(text: str) -> bool:
+    """Whether it could name what follows it, being short and no sentence."""
+    return len(text) < LONGEST_LABEL and not text.endswith((".", "。"))
+
+
+def with_lead_ins(passages: Sequence[Passage]) -> tuple[Passage, ...]:
+    """What ends in a colon leads into the next passage, and into the bullets that follow."""
+    found: list[Passage] = []
+    lead_in: int | None = None
+    for at, passage in enumerate(passages):
+        if lead_in != at - 1 and not BULLET.fullmatch(passage.text.partition(" ")[0]):
+            lead_in = None
+        context = passage.context
+        if lead_in is not None and lead_in not in context and passage.kind != "heading":
+            context = (*context, lead_in)
+        found.append(replace(passage, context=context))
+        if passage.kind == "text" and passage.text.endswith(":"):
+            lead_in = at
+    return tuple(found)
 
 
 def enclosing(words: Sequence[Word]) -> Box:
@@ -72,6 +95,8 @@ def _lines(words: Sequence[Word]) -> Iterator[list[Word]]:
 def _starts_paragraph(above: _Line, line: _Line, usual_step: float) -> bool:
     step, first = line.middle - above.middle, line.words[0]
     if abs(line.height - above.height) > 0.12 * line.height or BULLET.fullmatch(first.text):
+        return True
+    if all(word.bold for word in above.words) and not any(word.bold for word in line.words):
         return True
     if step < 0 or step > 2 * line.height or step > max(1.25 * usual_step, 1.5 * line.height):
         return True

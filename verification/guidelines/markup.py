@@ -1,7 +1,8 @@
 """HTML to passages. The page that is shown is written anew, so nothing uploaded passes through."""
 
+import hashlib
 import re
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from html import escape
 
 from bs4.element import NavigableString, Tag
@@ -11,11 +12,14 @@ from scoreweb.errors import InputError
 from verification.guidelines import cleaning
 from verification.guidelines.cleaning import DRAWINGS, HEADINGS, INLINE, STRUCTURE
 from verification.guidelines.document import Bundle, Document, Kind, Passage, check_length
+from verification.guidelines.layout import is_label, with_lead_ins
 from verification.guidelines.pictures import Album, file_name
 
 # A longer row lays out a page, and its paragraphs are passages of their own.
 LONGEST_ROW = 1200
 CELL_BREAK = " | "
+BOLD, STRUCK = {"b", "strong"}, {"s", "strike", "del"}
+LABEL_LEVEL = 7  # a line in bold ranks below every heading
 RAISED = "0123456789+-−"
 SUPERSCRIPTS = str.maketrans(RAISED, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 
@@ -24,20 +28,8 @@ def read_html(html: str, album: Album, notes: tuple[str, ...] = ()) -> Bundle:
     writer = _Writer(album)
     writer.children(cleaning.clean(html), 0)
     writer.end_passage()
-    document = Document(_without_title(writer.passages), "".join(writer.html), notes=notes)
+    document = Document(with_lead_ins(writer.passages), "".join(writer.html), notes=notes)
     return Bundle(document, {f"pictures/{p.name}": p.content for p in album.used.values()})
-
-
-def _without_title(passages: list[Passage]) -> tuple[Passage, ...]:
-    """A heading above everything is the title, and a new year in it changes no passage."""
-    headings = [at for at, passage in enumerate(passages) if passage.kind == "heading"]
-    if not headings:
-        return tuple(passages)
-    start = headings[0] + 1
-    title = (passages[start - 1].text,)
-    if start > 1 or any(passage.context[:1] != title for passage in passages[start:]):
-        return tuple(passages)
-    return (*passages[:start], *(replace(p, context=p.context[1:]) for p in passages[start:]))
 
 
 def _opening(tag: Tag, more: str = "") -> str:
@@ -47,18 +39,49 @@ def _opening(tag: Tag, more: str = "") -> str:
     return f"<{tag.name}{written}{more}>"
 
 
+@dataclass
+class _Table:
+    """The rows that the next row depends on. Each depends in turn on those before it."""
+
+    rows: int = 0
+    head: list[int] = field(default_factory=list)
+    band: list[int] = field(default_factory=list)  # one cell across the table, naming a group
+    spans: list[tuple[int, int]] = field(default_factory=list)  # a row, and the last it reaches
+
+    def context(self) -> list[int]:
+        return [*self.head, *self.band, *(at for at, _ in self.spans[-1:])]
+
+    def start_row(self, cells: list[Tag]) -> None:
+        self.rows += 1
+        while self.spans and self.spans[-1][1] < self.rows:
+            self.spans.pop()
+        if _is_band(cells):
+            self.band = []
+
+    def end_row(self, at: int, cells: list[Tag]) -> None:
+        if self.rows > 1 and _is_band(cells):
+            self.band = [at]
+        elif self.rows == 1 or all(cell.name == "th" for cell in cells):
+            self.head = [at]
+        if (reach := max((_extent(cell, "rowspan") for cell in cells), default=1)) > 1:
+            self.spans.append((at, self.rows + reach - 1))
+
+
 class _Writer:
     def __init__(self, album: Album) -> None:
         self.album = album
         self.passages: list[Passage] = []
         self.html: list[str] = []
-        self.headings: list[tuple[int, str]] = []
-        self.lead_ins: list[str] = []
+        self.headings: list[tuple[int, int]] = []  # level and index
+        self.lead_ins: list[int] = []
+        self.tables = [_Table()]
         self.styles: list[str] = []
         self.pictures = 0
         # The passage that is being written.
         self.text: list[str] = []
         self.inner: list[str] = []
+        self.struck: list[str] = []
+        self.bold = True  # until it has a word that is not
         self.gap = ""  # what parts the next word from the last: nothing, a space or a new line
         self.whole: int | None = None  # the index of a row or heading, whose blocks stay together
 
@@ -94,26 +117,43 @@ class _Writer:
             self.block(tag, depth)
 
     def block(self, tag: Tag, depth: int) -> None:
-        if tag.name in HEADINGS and tag.text.strip():
+        if tag.name in HEADINGS and _length(tag):
             self.heading(tag, depth)
         elif tag.name == "tr" and _is_one_passage(tag):
             self.row(tag, depth)
         elif tag.name in STRUCTURE:
-            lead_ins = len(self.lead_ins)
-            if tag.name in ("ul", "ol", "table") and self.passages:
-                before = self.passages[-1]
-                nested = tag.parent is not None and tag.parent.name == "li"
-                if before.kind == "text" and (nested or before.text.endswith(":")):
-                    self.lead_ins.append(before.text)
-            self.html.append(_opening(tag))
+            self.structure(tag, depth)
+        elif tag.name == "dt":
+            self.styles.append("b")
             self.children(tag, depth)
+            self.styles.pop()
             self.end_passage()
-            self.html.append(f"</{tag.name}>")
-            if tag.name in ("ul", "ol", "table"):
-                del self.lead_ins[lead_ins:]
         else:
             self.children(tag, depth)
             self.end_passage()
+
+    def structure(self, tag: Tag, depth: int) -> None:
+        lead_ins, first = len(self.lead_ins), len(self.passages)
+        if tag.name in ("ul", "ol", "table") and first and self.passages[-1].kind == "text":
+            before = self.passages[-1].text
+            nested = tag.parent is not None and tag.parent.name == "li"
+            adjoins = self.html[-1].startswith("<p ")  # it is not the end of another list
+            if nested or before.endswith(":") or (adjoins and is_label(before)):
+                self.lead_ins.append(first - 1)
+        if tag.name == "table":
+            self.tables.append(_Table())
+        elif tag.name == "tr" and tag.text.strip():
+            self.tables[-1].start_row(_cells(tag))
+        self.html.append(_opening(tag))
+        self.children(tag, depth)
+        self.end_passage()
+        self.html.append(f"</{tag.name}>")
+        if tag.name == "table":
+            self.tables.pop()
+        if tag.name in ("ul", "ol", "table", "tr"):
+            del self.lead_ins[lead_ins:]
+        elif len(self.passages) == first + 1 and _names_the_rest(tag):
+            self.lead_ins.append(first)
 
     def heading(self, tag: Tag, depth: int) -> None:
         level = int(tag.name[1])
@@ -122,12 +162,14 @@ class _Writer:
         self.children(tag, depth)
         shown = f"h{min(len(self.headings) + 3, 6)}"  # below the page's own headings
         self.html.append(f'<{shown} data-passage="{at}">{self.end_whole(at)}</{shown}>')
-        self.headings.append((level, self.passages[at].text))
+        self.headings.append((level, at))
 
     def row(self, tag: Tag, depth: int) -> None:
+        cells, table = _cells(tag), self.tables[-1]
+        table.start_row(cells)
         at = self.whole = self.add("row", "")
         texts: list[str] = []
-        for number, cell in enumerate(tag.find_all(["td", "th"], recursive=False)):
+        for number, cell in enumerate(cells):
             self.inner.append(_opening(cell))
             if number:
                 self.inner.append(f"<span hidden>{CELL_BREAK}</span>")
@@ -138,8 +180,7 @@ class _Writer:
             self.text = []
         self.text = texts
         self.html.append(f'<tr data-passage="{at}">{self.end_whole(at)}</tr>')
-        if tag.parent and not tag.find_previous_sibling("tr") and not _follows_head(tag.parent):
-            self.lead_ins.append(self.passages[at].text)
+        table.end_row(at, cells)
 
     def picture(self, tag: Tag) -> None:
         if self.whole is None:
@@ -150,7 +191,9 @@ class _Writer:
         source = address if named else f"picture {self.pictures}"
         found = self.album.find(source, address)
         label = clean(str(tag.get("alt") or file_name(source))) or "picture"
-        at = self.add("picture", label, picture=found.digest if found else "", source=source)
+        drawn = "" if found else hashlib.sha256((address + tag.text).encode()).hexdigest()
+        digest = found.digest if found else ""
+        at = self.add("picture", label, picture=digest, source=source, unquoted=drawn)
         # No text inside: that would count towards the text of a row around it.
         if found:
             size = f'width="{found.width}" height="{found.height}"'
@@ -171,33 +214,66 @@ class _Writer:
                 self.inner.append(self.gap)
             self.gap = ""
             self.text.append(piece)
+            self.bold &= not BOLD.isdisjoint(self.styles)
+            if not STRUCK.isdisjoint(self.styles):
+                self.struck.append(piece)
             written = escape(piece, quote=False)
-            for style in set(self.styles):
+            for style in dict.fromkeys(self.styles):
                 written = f"<{style}>{written}</{style}>"
             self.inner.append(written)
 
-    def add(self, kind: Kind, text: str, picture: str = "", source: str = "") -> int:
-        context = (*(text for _, text in self.headings), *self.lead_ins)
-        self.passages.append(Passage(kind, text, tuple(c[:500] for c in context), picture, source))
+    def add(
+        self, kind: Kind, text: str, picture: str = "", source: str = "", unquoted: str = ""
+    ) -> int:
+        rows = (at for table in self.tables for at in table.context())
+        context = tuple(sorted({*(at for _, at in self.headings), *self.lead_ins, *rows}))
+        self.passages.append(Passage(kind, text, context, picture, source, unquoted=unquoted))
         check_length(self.passages)
         return len(self.passages) - 1
 
     def end_passage(self) -> None:
         if self.text:
-            at = self.add("text", "".join(self.text))
-            self.html.append(f'<p data-passage="{at}">{"".join(self.inner)}</p>')
-        self.text, self.inner, self.gap = [], [], ""
+            label = self.bold and is_label("".join(self.text))
+            if label:
+                self.headings = [each for each in self.headings if each[0] < LABEL_LEVEL]
+            at = self.add("text", "")
+            self.html.append(f'<p data-passage="{at}">{self.end_whole(at)}</p>')
+            if label:
+                self.headings.append((LABEL_LEVEL, at))
+        self.gap = ""
 
     def end_whole(self, at: int) -> str:
-        self.passages[at] = replace(self.passages[at], text="".join(self.text))
-        inner = "".join(self.inner)
-        self.text, self.inner, self.gap, self.whole = [], [], "", None
+        text, struck, inner = "".join(self.text), " ".join(self.struck), "".join(self.inner)
+        self.passages[at] = replace(self.passages[at], text=text, unquoted=struck)
+        self.text, self.inner, self.struck = [], [], []
+        self.gap, self.whole, self.bold = "", None, True
         return inner
 
 
+def _length(tag: Tag) -> int:
+    """Of the words that it shows."""
+    drawn = {id(text) for drawing in tag.find_all(DRAWINGS) for text in drawing.strings}
+    return len(clean("".join(text for text in tag.strings if id(text) not in drawn)))
+
+
 def _is_one_passage(row: Tag) -> bool:
-    return 0 < len(row.text.strip()) <= LONGEST_ROW and not row.find("table")
+    return not row.find("table") and 0 < _length(row) <= LONGEST_ROW
 
 
-def _follows_head(group: Tag) -> bool:
-    return group.find_previous_sibling(["thead", "tbody"]) is not None
+def _cells(row: Tag) -> list[Tag]:
+    return list(row.find_all(["td", "th"], recursive=False))
+
+
+def _extent(cell: Tag, attribute: str) -> int:
+    given = str(cell.get(attribute, ""))
+    return int(given[:5]) if given.isdecimal() else 1
+
+
+def _is_band(cells: list[Tag]) -> bool:
+    return len(cells) == 1 and _extent(cells[0], "colspan") > 1
+
+
+def _names_the_rest(tag: Tag) -> bool:
+    """A table's caption, or the first cell of a row that is too long to be one passage."""
+    is_cell = tag.name in ("td", "th")
+    return tag.name == "caption" or (is_cell and not tag.find_previous_sibling(["td", "th"]))

@@ -1,5 +1,6 @@
 """A PDF's pages as pictures, and its words with their places, so that they can be selected."""
 
+import ctypes
 import hashlib
 import io
 import json
@@ -14,7 +15,15 @@ from PIL import Image
 
 from scoreweb.errors import InputError
 from verification.guidelines.document import Box, Bundle, Document, Page, Passage, check_length
-from verification.guidelines.layout import Word, enclosing, paragraphs, usual_height
+from verification.guidelines.layout import (
+    LONGEST_LABEL,
+    Word,
+    enclosing,
+    is_label,
+    paragraphs,
+    usual_height,
+    with_lead_ins,
+)
 from verification.guidelines.pictures import pixel_hash
 
 MAX_PAGES = 1000
@@ -24,6 +33,8 @@ GRID = 100_000
 LINE_END_HYPHENS = ("\x02", "\ufffe")
 SMALLEST_PICTURE = 0.002  # of the page's area; below it are bullets and rules
 HEADING_SIZE = 1.15
+SAME_SIZE = 1.05
+FEW_WORDS = 10  # a page with fewer may hold nothing but a heading
 
 # PDFium is not thread-safe, even across documents. Every call holds this, closing included.
 _PDFIUM = threading.RLock()
@@ -66,7 +77,7 @@ def read_pdf(content: bytes) -> Bundle:
         for number in range(1, count + 1):
             with _page(pdf, number) as page:
                 reader.read(page, number)
-    return Bundle(Document(tuple(reader.passages), pages=tuple(reader.pages)), reader.parts)
+    return Bundle(Document(with_lead_ins(reader.passages), pages=tuple(reader.pages)), reader.parts)
 
 
 def page_picture(source: Source, number: int, box: Box = (0, 0, 1, 1)) -> bytes:
@@ -111,7 +122,8 @@ class _Reader:
         self.passages: list[Passage] = []
         self.pages: list[Page] = []
         self.parts: dict[str, bytes] = {}
-        self.heading: tuple[str, ...] = ()
+        self.headings: list[tuple[float, int]] = []  # size and index, from the largest down
+        self.usual = math.inf  # the size of the running text
         self.characters = 0
 
     def read(self, page: pdfium.PdfPage, number: int) -> None:
@@ -128,27 +140,37 @@ class _Reader:
         pictures = _pictures(page, frame)
         if scanned and not pictures:
             pictures = [(pixel_hash(_render(page)), (0, 0, 1, 1))]
-        layer = self.text(words, number)
+        width, height = (max(round(side), 1) for side in page.get_size())
+        # Pictures are listed after the text, so they count as under its first and last headings.
+        context = [at for _, at in self.headings]
+        layer = self.text(words, number, height)
+        context += [at for _, at in self.headings if at >= first]
         for digest, box in pictures:
             label = f"Picture on page {number}"
-            self.passages.append(Passage("picture", label, picture=digest, page=number))
+            self.passages.append(Passage("picture", label, tuple(context), digest, page=number))
             layer.append({"box": box, "words": []})
         check_length(self.passages)
-        width, height = (max(round(side), 1) for side in page.get_size())
         self.pages.append(Page(width, height, first, len(self.passages), scanned))
         self.parts[f"pages/{number}"] = json.dumps(layer, separators=(",", ":")).encode()
 
-    def text(self, words: list[Word], number: int) -> list[dict[str, object]]:
+    def text(self, words: list[Word], number: int, height: int) -> list[dict[str, object]]:
         layer: list[dict[str, object]] = []
-        usual = usual_height(words)
+        if usual := usual_height(words) * height:
+            self.usual = min(usual, self.usual) if len(words) < FEW_WORDS else usual
         for paragraph in paragraphs(words):
             texts = [word.text + word.after for word in paragraph[:-1]] + [paragraph[-1].text]
             text = "".join(texts)
-            if len(text) < 200 and usual_height(paragraph) > HEADING_SIZE * usual:
-                self.passages.append(Passage("heading", text, page=number))
-                self.heading = (text,)
-            else:
-                self.passages.append(Passage("text", text, self.heading, page=number))
+            size = usual_height(paragraph) * height
+            large = len(text) < LONGEST_LABEL and size > HEADING_SIZE * self.usual
+            heads = large or (is_label(text) and all(word.bold for word in paragraph))
+            if heads:
+                self.headings = [each for each in self.headings if each[0] > SAME_SIZE * size]
+            context = tuple(at for _, at in self.headings)
+            if heads:
+                self.headings.append((size, len(self.passages)))
+            self.passages.append(
+                Passage("heading" if large else "text", text, context, page=number)
+            )
             placed = [[each, *word.box] for each, word in zip(texts, paragraph, strict=True)]
             layer.append({"box": enclosing(paragraph), "words": placed})
         return layer
@@ -170,8 +192,14 @@ def _words(text: pdfium.PdfTextPage, frame: _Frame) -> Iterator[Word]:
             # Letters beyond 16 bits come as two halves.
             word = "".join(letters).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
             box = frame.box(min(lefts), min(bottoms), max(rights), max(tops))
-            yield Word(word, box, "" if hyphen else " ")
+            yield Word(word, box, "" if hyphen else " ", _is_bold(text, last))
             letters = []
+
+
+def _is_bold(text: pdfium.PdfTextPage, at: int) -> bool:
+    font = ctypes.create_string_buffer(128)
+    pdfium.raw.FPDFText_GetFontInfo(text, at, font, len(font), None)
+    return b"bold" in font.value.lower()
 
 
 def _pictures(page: pdfium.PdfPage, frame: _Frame) -> list[tuple[str, Box]]:

@@ -33,7 +33,7 @@ class Ranking:
         self.lengths: dict[int, int] = {}
         for at, passage in enumerate(document.passages):
             if passage.kind != "heading":
-                words = terms(" ".join([*passage.context[-2:], passage.text]))
+                words = terms(" ".join([*document.above(passage), passage.text]))
                 self.lengths[at] = len(words)
                 for word, count in Counter(words).items():
                     self.postings[word].append((at, count))

@@ -1,5 +1,6 @@
 """Where a guideline's passages are in its next version. Only an exact match counts."""
 
+import re
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
@@ -7,10 +8,11 @@ from difflib import SequenceMatcher
 from itertools import pairwise
 
 from verification.guidelines.anchors import Span
-from verification.guidelines.document import Document, Passage
+from verification.guidelines.document import Document
 
 LIKE_ENOUGH = 0.5
 LONGEST_COMPARED = 1000  # words
+EDITION = re.compile(r"\b(?:(?:19|20)\d\d|v(?:ersion)? ?\d+(?:\.\d+)*)\b", re.IGNORECASE)
 
 
 def match_passages(old: Document, new: Document) -> dict[int, int]:
@@ -19,7 +21,8 @@ def match_passages(old: Document, new: Document) -> dict[int, int]:
     Unchanged means the same words or pixels, under the same headings, in the same order. Passages
     that occur once are paired first, and then equal neighbours of pairs, as in Heckel's diff.
     """
-    before, after = ([_identity(each) for each in side.passages] for side in (old, new))
+    numbers: dict[Hashable, int] = {}
+    before, after = _identities(old, numbers), _identities(new, numbers)
     if before == after:
         return {at: at for at in range(len(before))}
     only_after = _unique(after)
@@ -35,9 +38,24 @@ def match_passages(old: Document, new: Document) -> dict[int, int]:
     return _unmoved(pairs)
 
 
-def _identity(passage: Passage) -> Hashable:
-    words = (passage.picture or passage.source) if passage.kind == "picture" else passage.text
-    return words, passage.context
+def _identities(document: Document, numbers: dict[Hashable, int]) -> list[int]:
+    """Equal numbers for passages that are equal, with their context and its context in turn."""
+
+    def number(*key: Hashable) -> int:
+        return numbers.setdefault(key, len(numbers))
+
+    own: list[int] = []
+    as_context: list[int] = []
+    for place, passage in enumerate(document.passages):
+        words = (passage.picture or passage.source) if passage.kind == "picture" else passage.text
+        own.append(number(words, passage.unquoted, *(as_context[at] for at in passage.context)))
+        as_context.append(number(_undated(words)) if document.is_title(place) else own[-1])
+    return own
+
+
+def _undated(title: str) -> tuple[str, ...]:
+    """A new year or version in the title changes nothing under it."""
+    return tuple(re.findall(r"[^\s,()]+", EDITION.sub("", title)))
 
 
 def _unique(keys: Sequence[Hashable]) -> dict[Hashable, int]:
@@ -66,8 +84,16 @@ def moved_span(span: Span, matches: Mapping[int, int]) -> Span | None:
 
 
 def pages_after(old: Document, new: Document, number: int, matches: Mapping[int, int]) -> list[int]:
-    """The pages of the new PDF that hold an unchanged passage of this old page."""
+    """The pages of the new PDF that hold an unchanged passage of this old page.
+
+    There are none if a heading on it or above it changed.
+    """
     page = old.pages[number - 1]
+    for at in range(page.first, page.end):
+        passage = old.passages[at]
+        heads = {*passage.context, at} if passage.kind == "heading" else set(passage.context)
+        if not heads <= matches.keys():
+            return []
     found = {new.passages[matches[at]].page for at in range(page.first, page.end) if at in matches}
     return sorted(found - {0})
 

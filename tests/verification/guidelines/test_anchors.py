@@ -46,9 +46,10 @@ def test_a_repeated_dose_does_not_slide_onto_its_twin():
     assert match_passages(old, new) == {0: 0, 2: 2, 3: 3}
 
 
-def test_a_changed_heading_reopens_what_is_under_it_but_a_changed_title_does_not():
+def test_a_changed_heading_reopens_what_is_under_it_but_a_new_edition_does_not():
     old = read("g.md", FEVER)
-    assert reopened(old, read("g.md", FEVER.replace("(synthetic)", "2"))) == ["Fever (synthetic)"]
+    later = read("g.md", FEVER.replace("(synthetic)", "(synthetic), version 2 (2024)"))
+    assert reopened(old, later) == ["Fever (synthetic)"]
     assert reopened(old, read("g.md", FEVER.replace("## Children", "## Infants"))) == texts(old)[5:]
 
 

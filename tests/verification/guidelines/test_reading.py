@@ -27,7 +27,7 @@ def test_markdown_keeps_headings_lists_and_tables_with_their_context():
         "# Title\n\n## Doses\n\nNever give:\n\n- **one** drug\n- another\n\n"
         "| Age | Dose |\n|---|---|\n| <12 | 250 mg |\n\nUp to <upper limit> or 10<sup>9</sup>/L.",
     )
-    assert [(each.text, each.context) for each in document.passages] == [
+    assert [(each.text, tuple(document.above(each))) for each in document.passages] == [
         ("Title", ()),
         ("Doses", ()),
         ("Never give:", ("Doses",)),

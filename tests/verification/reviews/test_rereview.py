@@ -166,3 +166,11 @@ def test_a_card_is_judged_by_the_line_and_reopens_where_its_points_changed(
     assert "c1" in reopened(later, ann)
     panel = client_of(ann).get(later.get_absolute_url() + "branch/", {"line": line}).text
     assert all(words in panel for words in ("+8 points", "<del>+1</del>", "<ins>+8</ins>"))
+
+
+def test_a_region_reopens_when_the_same_words_come_without_pages(project, owner, ann):
+    review = fever_review(project, owner, guideline=("g.pdf", pdf(["Follow the chart."])))
+    marks.link(review, ann, "p1:0.1,0.4,0.4,0.15", "t1")
+    verdicts.judge(review, ann, "t1", "conforms")
+    later = again(review, owner, guideline=("g.txt", b"Follow the chart."))
+    assert reopened(later, ann) == set(BRANCHES)

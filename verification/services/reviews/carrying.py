@@ -35,7 +35,7 @@ class Revision:
         self.matches = match_passages(old.document, new.document)
         passages = max(len(old.document.passages), len(new.document.passages))
         # A PDF can also change in what it draws, such as the arrows of a flow chart.
-        redrawn = bool(new.document.pages) and old.sha256 != new.sha256
+        redrawn = bool(old.document.pages or new.document.pages) and old.sha256 != new.sha256
         self.changed = len(self.matches) < passages or redrawn
 
     def new_passages(self) -> list[int]:

@@ -82,7 +82,8 @@ class Excerpt:
 
 
 def excerpt(desk: Desk, anchor: Anchor) -> Excerpt:
-    return _excerpt(desk, anchor, [mark for mark in desk.marks if mark.place == str(anchor)])
+    place = str(anchor)
+    return _excerpt(desk, anchor, [mark for mark in desk.marks if mark.place == place])
 
 
 def _excerpt(desk: Desk, anchor: Anchor | None, marks: list[Mark]) -> Excerpt:
@@ -93,7 +94,7 @@ def _excerpt(desk: Desk, anchor: Anchor | None, marks: list[Mark]) -> Excerpt:
     words = quote(document, anchor)
     first = None if isinstance(anchor, Region) else document.passages[anchor.first]
     picture = first.picture if first and not first.page else ""
-    heading = " › ".join(first.context[-2:]) if first else ""
+    heading = " › ".join(document.above(first)) if first else ""
     return Excerpt(str(anchor), words, anchor, picture, marks, own, heading)
 
 

@@ -4,6 +4,7 @@ from django.core.paginator import Paginator
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 
+from scoreweb.downloads import attachment
 from scoreweb.forms import errors_on
 from scoreweb.projects.access import MemberRequest
 from scoreweb.projects.models import Project
@@ -86,5 +87,5 @@ def download(request: MemberRequest, project: Project, review_id: int) -> HttpRe
     return JsonResponse(
         dossier.dossier(review),
         json_dumps_params={"indent": 1, "ensure_ascii": False},
-        headers={"Content-Disposition": f'attachment; filename="dossier-{review.pk}.json"'},
+        headers=attachment(f"dossier-{review.pk}", "json"),
     )

@@ -12,14 +12,15 @@ from scoreweb.errors import InputError
 from verification.guidelines import cleaning
 from verification.guidelines.cleaning import DRAWINGS, HEADINGS, INLINE, STRUCTURE
 from verification.guidelines.document import Bundle, Document, Kind, Passage, check_length
-from verification.guidelines.layout import is_label, with_lead_ins
+from verification.guidelines.layout import BULLET, is_label, with_lead_ins
 from verification.guidelines.pictures import Album, file_name
 
 # A longer row lays out a page, and its paragraphs are passages of their own.
 LONGEST_ROW = 1200
 CELL_BREAK = " | "
 BOLD, STRUCK = {"b", "strong"}, {"s", "strike", "del"}
-LABEL_LEVEL = 7  # a line in bold ranks below every heading
+# Many documents set their subheadings as paragraphs. These rank below <h6>.
+BOLD_LABEL, PLAIN_LABEL = 7, 8
 RAISED = "0123456789+-−"
 SUPERSCRIPTS = str.maketrans(RAISED, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 
@@ -77,6 +78,7 @@ class _Writer:
         self.tables = [_Table()]
         self.styles: list[str] = []
         self.pictures = 0
+        self.lists = 0  # how many are open
         # The passage that is being written.
         self.text: list[str] = []
         self.inner: list[str] = []
@@ -145,8 +147,10 @@ class _Writer:
         elif tag.name == "tr" and tag.text.strip():
             self.tables[-1].start_row(_cells(tag))
         self.html.append(_opening(tag))
+        self.lists += tag.name in ("ul", "ol")
         self.children(tag, depth)
         self.end_passage()
+        self.lists -= tag.name in ("ul", "ol")
         self.html.append(f"</{tag.name}>")
         if tag.name == "table":
             self.tables.pop()
@@ -233,14 +237,24 @@ class _Writer:
 
     def end_passage(self) -> None:
         if self.text:
-            label = self.bold and is_label("".join(self.text))
-            if label:
-                self.headings = [each for each in self.headings if each[0] < LABEL_LEVEL]
+            level = self.label_level("".join(self.text))
+            higher = [each for each in self.headings if level is None or each[0] < level]
+            # A label straight after another is under it.
+            if not self.headings or self.headings[-1][1] != len(self.passages) - 1:
+                self.headings = higher
             at = self.add("text", "")
             self.html.append(f'<p data-passage="{at}">{self.end_whole(at)}</p>')
-            if label:
-                self.headings.append((LABEL_LEVEL, at))
+            if level:
+                self.headings = [*higher, (level, at)]
         self.gap = ""
+
+    def label_level(self, text: str) -> int | None:
+        """A plain line with a digit is more often a dose than a subheading."""
+        if self.lists or not is_label(text) or BULLET.fullmatch(text.partition(" ")[0]):
+            return None
+        if self.bold:
+            return BOLD_LABEL
+        return None if text.endswith(":") or re.search(r"\d", text) else PLAIN_LABEL
 
     def end_whole(self, at: int) -> str:
         text, struck, inner = "".join(self.text), " ".join(self.struck), "".join(self.inner)

@@ -19,8 +19,9 @@ def doses_kept(old, new):
     ("name", "text"),
     [
         ("g.md", "# Fever in adults\n\nGive 250 mg."),
-        ("g.md", "**For adults**\n\nAsk first.\n\nGive 250 mg."),
-        ("g.md", "For adults\n\n- Rest\n- Give 250 mg"),
+        ("g.md", "**For 2 adults**\n\nAsk first.\n\nGive 250 mg."),
+        ("g.html", "<p>For adults<p>Treatment<p>Ask first.<p>Give 250 mg.</p>"),
+        ("g.md", "For 2 adults\n\n- Rest\n- Give 250 mg"),
         ("g.md", f"{'Mind this. ' * 60}For adults:\n\n- Give 250 mg"),
         ("g.txt", "For adults:\nGive 250 mg."),
         ("g.txt", "For adults:\n- Rest\n- Give 250 mg"),

@@ -69,7 +69,8 @@ def test_a_changed_dose_and_picture_reopen_only_their_branches(review, ann, owne
     assert reopened(later) == {ADULT_HIGH, CHILD_HIGH}
     assert revision_to_read(later).new_passages() == [2, 4]
     state = client_of(ann).post(later.get_absolute_url() + "keep/").json()
-    assert "<del>250</del> <ins>500</ins>" in state["parts"]["changes"]
+    assert "<del>250</del> <ins>500</ins>" in state["parts"]["lost"]
+    assert "New and changed passages (2)" in client_of(ann).get(later.get_absolute_url()).text
     for mark in Desk(later, ann).marks:
         if mark.lost:
             marks.follow(later, ann, mark.place)

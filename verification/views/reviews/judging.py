@@ -28,24 +28,21 @@ def _part(request: MemberRequest, desk: Desk, name: str, **context: Any) -> str:
     return render_to_string(f"verification/reviews/_{name}.html", context, request)
 
 
-def _changes(request: MemberRequest, desk: Desk, revision: Revision) -> str:
-    version, kept = desk.review.guideline, revision.matches
-    lost = [mark for mark in desk.marks if mark.lost]
-    own = desk.review.verdicts.filter(reviewer=desk.reviewer)
-    new = [whole(version.document, at) for at in revision.new_passages()]
-    return _part(
-        request,
-        desk,
-        "changes",
-        earlier=revision.old,
-        lost=[(mark, panels.rewording(version, mark)) for mark in lost],
-        passages=[panels.excerpt(desk, anchor) for anchor in new],
-        removed=[each for at, each in enumerate(revision.old.document.passages) if at not in kept],
-        unlinked=own.filter(reopened=Reopened.UNLINKED, value="").count(),
+def _changes(desk: Desk, revision: Revision) -> dict[str, object]:
+    """These can be thousands, so they come with the page and not after each verdict."""
+    document, kept = desk.review.guideline.document, revision.matches
+    return {
+        "passages": [panels.excerpt(desk, whole(document, at)) for at in revision.new_passages()],
+        "removed": [p for at, p in enumerate(revision.old.document.passages) if at not in kept],
+    }
+
+
+def _state(request: MemberRequest, desk: Desk) -> dict[str, Any]:
+    version = desk.review.guideline
+    lost = [(mark, panels.rewording(version, mark)) for mark in desk.marks if mark.lost]
+    unlinked = desk.review.verdicts.filter(
+        reviewer=desk.reviewer, reopened=Reopened.UNLINKED, value=""
     )
-
-
-def _state(request: MemberRequest, desk: Desk, revision: Revision | None) -> dict[str, Any]:
     excerpts = panels.excerpts(desk)
     advice = Paginator(panels.unmarked_advice(desk), panels.MOST_LISTED).page(1)
     unplaced = [each for each in excerpts if each.status in UNPLACED]
@@ -62,14 +59,14 @@ def _state(request: MemberRequest, desk: Desk, revision: Revision | None) -> dic
         "parts": {
             "progress": _part(request, desk, "progress"),
             "marks": _part(request, desk, "marks", unplaced=unplaced, placed=placed, advice=advice),
-            "changes": _changes(request, desk, revision) if revision else "",
+            "lost": _part(request, desk, "lost_marks", lost=lost),
+            "unlinked": _part(request, desk, "unlinked", unlinked=unlinked.count()),
         },
     }
 
 
 def _saved(request: MemberRequest, review: Review, **more: object) -> JsonResponse:
-    desk = Desk(review, request.user)
-    return JsonResponse(_state(request, desk, revision_to_read(review)) | more)
+    return JsonResponse(_state(request, Desk(review, request.user)) | more)
 
 
 def _as_seen(request: MemberRequest, project: Project, review_id: int) -> Review:
@@ -96,8 +93,9 @@ def page(request: MemberRequest, project: Project, review_id: int) -> HttpRespon
         "start": {
             "items": desk.items,
             "changed": revision.new_passages() if revision else [],
-            "state": _state(request, desk, revision),
+            "state": _state(request, desk),
         },
+        **(_changes(desk, revision) if revision else {}),
     }
     return render(request, "verification/reviews/review.html", context)
 

@@ -1,6 +1,7 @@
 """Uploaded HTML, reduced to the tags that carry a guideline's meaning."""
 
 import re
+from collections import Counter
 
 import nh3
 from bs4 import BeautifulSoup
@@ -9,6 +10,7 @@ from scoreweb.errors import InputError
 
 MAX_TAGS = 300_000
 MAX_DEPTH = 150
+MAX_UNCLOSED = 2000
 
 HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
 INLINE = {"b", "strong", "i", "em", "u", "s", "strike", "del", "ins", "sub", "sup", "code"}
@@ -31,7 +33,12 @@ ATTRIBUTES = {
 }
 # XHTML's <title/> would swallow the whole page, since HTML takes it for an opening tag.
 SELF_CLOSED = re.compile(r"<(?!br\b)([a-z]\w*+)([^<>]*+)(?<=/)>", re.IGNORECASE)
-NESTING = re.compile(r"<(/?)(?:div|section|article|blockquote|table|ul|ol|dl)\b", re.IGNORECASE)
+TAG = re.compile(r"<(/?)([a-z][^\s/<>]*)", re.IGNORECASE)
+NESTING = {"div", "section", "article", "blockquote", "table", "ul", "ol", "dl"}
+NEEDS_NO_END = {
+    *("p", "li", "dt", "dd", "tr", "td", "th", "thead", "tbody", "tfoot", "colgroup", "option"),
+    *("a", "br", "hr", "img", "wbr", "col", "meta", "link", "input", "area", "source", "param"),
+}
 TOO_DEEP = f"The document is nested more than {MAX_DEPTH} levels deep. Save it as a PDF."
 
 
@@ -41,11 +48,7 @@ def clean(html: str) -> BeautifulSoup:
             f"The document has more than {MAX_TAGS:,} tags. Upload the chapter to review."
         )
     html = SELF_CLOSED.sub(r"<\1\2></\1>", html)
-    depth = 0
-    for closing in NESTING.findall(html):
-        depth = max(depth - 1, 0) if closing else depth + 1
-        if depth > MAX_DEPTH:
-            raise InputError(TOO_DEEP)
+    _check_nesting(html)
     cleaned = nh3.clean(
         html,
         tags=KEPT,
@@ -55,6 +58,25 @@ def clean(html: str) -> BeautifulSoup:
     )
     # Wrapped, or a one-word document would be taken for a file name.
     return BeautifulSoup(f"<div>{cleaned}</div>", "html.parser")
+
+
+def _check_nesting(html: str) -> None:
+    """Before parsing, which takes as long for each tag as there are tags open."""
+    opened, depth, unclosed = Counter[str](), 0, 0
+    for closing, written in TAG.findall(html):
+        name = written.lower()
+        if name in NEEDS_NO_END or (closing and not opened[name]):
+            continue
+        step = -1 if closing else 1
+        opened[name] += step
+        unclosed += step
+        depth += step if name in NESTING else 0
+        if depth > MAX_DEPTH:
+            raise InputError(TOO_DEEP)
+        if unclosed > MAX_UNCLOSED:
+            raise InputError(
+                f"The document has more than {MAX_UNCLOSED:,} nested tags open. Save it as a PDF."
+            )
 
 
 def clean_stored(html: str) -> str:

@@ -185,3 +185,9 @@ def test_bad_files_are_refused_with_the_cause(name, content, reason):
 def test_the_real_guidelines_are_shown_as_read(shared):
     for path in (shared / "guidelines").glob("*html"):
         assert_shown_as_read(read(path.name, path.read_bytes()))
+
+
+def test_a_flood_of_open_tags_is_refused():
+    assert len(texts(read("g.html", "<p><span>Rest.</span><br>" * 2500))) == 2500
+    with pytest.raises(InputError, match="tags open"):
+        read("g.html", "<span>" * 150_000 + "<p>Rest.</p>" * 70_000)

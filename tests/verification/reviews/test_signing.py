@@ -8,7 +8,16 @@ from scoreweb.archives.projects import export_project, import_project
 from scoreweb.errors import InputError
 from scoreweb.projects import members
 from tests.verification.documents import FEVER
-from tests.verification.reviewing import ADULT_HIGH, DOSE, REFER, TABLE, again, judge_all, standing
+from tests.verification.reviewing import (
+    ADULT_HIGH,
+    DOSE,
+    REFER,
+    TABLE,
+    again,
+    fever_review,
+    judge_all,
+    standing,
+)
 from verification.models import Review
 from verification.services.guidelines import delete_guideline, rename_guideline
 from verification.services.reviews import marks, stages, verdicts
@@ -104,3 +113,19 @@ def test_a_signed_review_moves_in_an_archive(signed, ann, owner, client_of):
 def test_a_project_with_reviews_can_be_deleted(signed, owner):
     again(signed, owner)
     assert signed.project.delete()[1]["verification.Review"] == 2
+
+
+def test_a_verdict_sent_as_the_last_reviewer_finishes_settles_nothing(joint, ann, ben):
+    judge_all(joint, ann)
+    as_ann_read_it = Review.objects.get()
+    judge_all(joint, ben)
+    with pytest.raises(InputError, match="just finished"):
+        verdicts.judge(as_ann_read_it, ann, ADULT_HIGH, "deviates")
+    assert not joint.settlements.exists()
+
+
+def test_the_dossier_names_the_system_s_errors(project, owner, client_of):
+    review = fever_review(project, owner, table=TABLE.replace("come back|refer", "error: no dose"))
+    judge_all(review, owner)
+    assert "1 vector gets the error “no dose”" in dossier(review)["findings"][0]
+    assert "<dt>Findings" in client_of(owner).get(f"{review.get_absolute_url()}dossier/").text

@@ -39,9 +39,13 @@ def count_change(review: Review) -> None:
 @contextmanager
 def judging(review: Review, user: User, action: str = WORKED) -> Iterator[tuple[Desk, Reviewer]]:
     """A reviewer's own change. The first makes them a reviewer, and any takes back "finished"."""
+    was_revealed = review.revealed
     with locked(review, user, action) as desk:
         if desk.refusal:
             raise InputError(desk.refusal)
+        if review.revealed and not was_revealed:
+            # A verdict that was meant as one's own would now stand for everyone.
+            raise InputError("All reviewers have just finished. Reload the page.")
         reviewer = desk.reviewer = desk.reviewer or _join(review, user)
         if not review.revealed:
             reviewer.withdrawn, reviewer.finished_at = False, None

@@ -14,6 +14,7 @@ from scoreweb.errors import InputError
 from scoreweb.projects.files import store
 from verification.engine.trees.export.document import to_json
 from verification.engine.trees.export.text import to_text
+from verification.engine.trees.reading.wording import finding_sentences
 from verification.models.guidelines import GuidelineVersion
 from verification.models.reviews import Call, Comment, Judgement, Review, Stage, Verdict
 from verification.models.systems import Run
@@ -100,6 +101,7 @@ def _contents(desk: Desk) -> Json:
         "input_space": _input_space(review.view.run),
         "guideline": _guideline(review.guideline),
         "view": {"kind": view.kind, "text": to_text(view), "document": to_json(view)},
+        "findings": [sentence for _, sentence in finding_sentences(view)],
         "reviewers": [str(each) for each in review.panel()],
         "withdrawn": [str(each) for each in review.reviewers.filter(withdrawn=True)],
         "agreement": agreement and asdict(agreement),

@@ -7,13 +7,7 @@ from verification.models import Review
 # Reviewing is the one thing that the lowest role may write.
 reviewer_view = project_view(Role.REVIEWER, write=Role.REVIEWER)
 
-RELATED = (
-    "project",
-    "job",
-    "view__run__system",
-    "view__run__version__system",
-    "guideline__guideline",
-)
+RELATED = ("project", "view__run__system", "view__run__version__system", "guideline__guideline")
 
 
 def review_of(project: Project, review_id: int) -> Review:

@@ -26,7 +26,8 @@ def start_worker() -> subprocess.Popen[bytes]:
         # -P: a folder named `knowledge` where the user happens to stand must not be imported.
         [sys.executable, "-P", "-m", "scoreweb", "worker", "--until-eof"],
         stdin=subprocess.PIPE,
-        start_new_session=True,
+        # Not a session of its own, to which Linux would give half the machine however nice it is.
+        process_group=0,
         # Celery's warning about root concerns pickled messages, and ours are JSON.
         env={"PYTHONWARNINGS": "ignore:You're running the worker with superuser", **os.environ},
     )

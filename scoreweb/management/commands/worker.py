@@ -28,7 +28,7 @@ class Command(commands.Command):
 
     def handle(self, concurrency: int, pulse: Path | None, until_eof: bool, **_: Any) -> None:
         if hasattr(os, "nice"):
-            os.nice(10)  # on a shared machine, pages come first
+            os.nice(15)  # on a shared machine, pages come first
         autodiscover_modules("tasks")
         feeder = Feeder(run_job.delay, concurrency, pulse)
         signals.worker_ready.connect(lambda **_: feeder.start(), weak=False)

@@ -1,0 +1,62 @@
+"""The web server. Python runs one thread at a time, so several processes share the socket."""
+
+import gc
+import multiprocessing
+import os
+import signal
+from socket import AF_INET, AF_INET6, create_server, socket
+from threading import Thread
+
+import waitress.server
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+from django.urls import reverse
+
+from scoreweb.errors import InputError
+
+
+def listen(host: str, port: int) -> socket:
+    try:
+        return create_server((host, port), family=AF_INET6 if ":" in host else AF_INET)
+    except (OSError, TypeError) as error:
+        raise InputError(
+            f"Cannot listen on {host}:{port} ({error}). Choose another port with --port."
+        ) from error
+
+
+def serve(listener: socket, processes: int) -> None:
+    """Returns at Ctrl-C."""
+    for _ in range(processes - 1):
+        context = multiprocessing.get_context("spawn")
+        context.Process(target=_assist, args=[listener], daemon=True).start()
+    _answer(listener)
+
+
+def _assist(listener: socket) -> None:
+    def end_with_parent() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent
+        parent.join()
+        os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    Thread(target=end_with_parent, daemon=True).start()
+    _answer(listener)
+
+
+def _answer(listener: socket) -> None:
+    application = get_wsgi_application()
+    reverse("health")  # imports every view now, and not during the first request
+    # Else the collector walks all the libraries' objects again and again.
+    gc.freeze()
+    gc.set_threshold(20_000)
+    server = waitress.server.create_server(
+        application,
+        sockets=[listener],
+        threads=8,
+        ident="",
+        max_request_body_size=settings.MAX_REQUEST_BYTES,
+        # With an https address, a proxy in front of the site ends the TLS connection.
+        url_scheme="https" if settings.SITE_URL.startswith("https://") else "http",
+    )
+    server.run()

@@ -18,6 +18,7 @@ import numpy as np
 from benchmarks.harness import client_of, parser, print_table, scratch_project
 
 USERS = 20
+STARTING_SECONDS = 10  # the worker and the other web processes start after the link is printed
 
 
 @dataclass
@@ -77,7 +78,8 @@ def visit(scene: Scene, site: str, name: str, until: float, log: Log) -> None:
     cookies = {"sessionid": client_of(user).cookies["sessionid"].value, "csrftoken": token}
     score = draw.choice(list(scene.draft.scores.select_related("diagnosis")))
     rules = list(score.rules.values_list("key", flat=True))
-    web = httpx.Client(base_url=site, cookies=cookies, timeout=60, trust_env=False)
+    # Without TLS, so that twenty clients do not load the certificates while the clock runs.
+    web = httpx.Client(base_url=site, cookies=cookies, timeout=60, trust_env=False, verify=False)
 
     def ask(path: str, fields: dict[str, Any] | None = None) -> httpx.Response:
         time.sleep(draw.uniform(1, 3))
@@ -126,6 +128,7 @@ def main() -> None:
 
     with Installation(settings.HOME) as installation:
         site = installation.serve().url
+        time.sleep(STARTING_SECONDS)
         logs = [measure(scene, site, given.seconds, busy) for busy in (False, True)]
     stored = set(scene.draft.edits.values_list("reason", flat=True))
     quiet = np.percentile(logs[0].seconds, 95)

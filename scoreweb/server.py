@@ -4,6 +4,7 @@ import gc
 import multiprocessing
 import os
 import signal
+from importlib import import_module
 from socket import AF_INET, AF_INET6, create_server, socket
 from threading import Thread
 
@@ -46,7 +47,10 @@ def _assist(listener: socket) -> None:
 
 def _answer(listener: socket) -> None:
     application = get_wsgi_application()
-    reverse("health")  # imports every view now, and not during the first request
+    # Imported during a request, the views and these libraries would hold up all the others.
+    reverse("health")
+    for library in ("pandas", "pyarrow.parquet"):
+        import_module(library)
     # Else the collector walks all the libraries' objects again and again.
     gc.freeze()
     gc.set_threshold(20_000)

@@ -4,6 +4,7 @@ import gc
 import multiprocessing
 import os
 import signal
+from contextlib import suppress
 from importlib import import_module
 from socket import AF_INET, AF_INET6, create_server, socket
 from threading import Thread
@@ -27,10 +28,14 @@ def listen(host: str, port: int) -> socket:
 
 def serve(listener: socket, processes: int) -> None:
     """Returns at Ctrl-C."""
+    context = multiprocessing.get_context("spawn")
+    # The others inherit this, and so leave Ctrl-C to this process even while they start.
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
     for _ in range(processes - 1):
-        context = multiprocessing.get_context("spawn")
         context.Process(target=_assist, args=[listener], daemon=True).start()
-    _answer(listener)
+    signal.signal(signal.SIGINT, handler)
+    with suppress(KeyboardInterrupt):
+        _answer(listener)
 
 
 def _assist(listener: socket) -> None:
@@ -40,7 +45,6 @@ def _assist(listener: socket) -> None:
         parent.join()
         os._exit(0)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     Thread(target=end_with_parent, daemon=True).start()
     _answer(listener)
 

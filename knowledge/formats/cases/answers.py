@@ -163,7 +163,12 @@ class ColumnReader:
             unsure += odd
             nones += absent
         else:
-            self.report.new_values = self.learn(known, parts, MAX_VALUES)
+            # Where a file has both 250 and 250.0, they are a category of codes and one code in it.
+            texts = set().union(*parts.values())
+            categories = sorted(t for t in texts if f"{t}.0" in texts and not known.find(t))
+            for text in categories:
+                known.add(text, text)
+            self.report.new_values = categories + self.learn(known, parts, MAX_VALUES)
             self.remark(nones, "Read as no diagnosis:")
             holders, name_of = {}, cache(partial(look_up, known))
             for position, each in parts.items():

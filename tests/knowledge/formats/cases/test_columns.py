@@ -261,3 +261,10 @@ def test_answers_to_known_questions_take_their_names_and_values():
         "The file has no column for “age”: unknown in every case.",
         "“SEITE”: Not one of its values, so read as unknown: “both” (row 3).",
     ]
+
+
+def test_a_category_of_codes_is_not_its_first_code():
+    file = file_of({"diagnoses": ["250.0", "250.0", "250", "250.1"]})
+    cases = read(file, diagnoses=("diagnoses",)).cases
+    found = {name: int(has.sum()) for name, has in cases.diagnoses.items()}
+    assert found == {"250": 15, "250.0": 30, "250.1": 15}

@@ -2,9 +2,6 @@
 
 import os
 import random
-import socket
-import subprocess
-import sys
 import time
 from contextlib import contextmanager
 from itertools import product
@@ -12,6 +9,7 @@ from itertools import product
 from playwright.sync_api import sync_playwright
 
 from benchmarks.harness import client_of, parser, print_table, scratch_project, timed
+from tests.installation import Installation
 from tests.programs import find_program
 
 # The tree is drawn, and so is the start of the guideline, with its selectable words.
@@ -41,17 +39,12 @@ def long_pdf(pages: int) -> bytes:
 
 @contextmanager
 def site():
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        port = free.getsockname()[1]
-    command = [sys.executable, "-m", "scoreweb", "serve", "--port", str(port)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            next(line for line in server.stdout if "http://" in line)
-            time.sleep(3)  # the worker is still starting
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            server.terminate()
+    from django.conf import settings
+
+    with Installation(settings.HOME) as installation:
+        address = installation.serve().url.rstrip("/")
+        time.sleep(3)  # the worker is still starting
+        yield address
 
 
 def measure(browser, address, session, review):
